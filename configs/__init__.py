@@ -1,0 +1,1 @@
+"""Recipes and task defaults, as spaCy configs."""

@@ -1,0 +1,1 @@
+"""The catalogue of public corpora, and the demo sample."""

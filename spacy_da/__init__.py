@@ -1,0 +1,3 @@
+"""Domain adaptation for spaCy."""
+
+__version__ = "0.1.0"
