@@ -1,0 +1,123 @@
+"""A token per line and a blank line after each sentence: CoNLL-2003 and its kin."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from spacy_da.formats.column_layout import COMMENT, DOCSTART, find_layout, is_tag_like
+from spacy_da.formats.comments import apply_comments, comment_lines
+from spacy_da.formats.reading import BadRecord, Reading, quote
+from spacy_da.formats.text import Text
+from spacy_da.formats.word_labels import WordLabels, word_labels
+from spacy_da.records import Record
+
+
+def read_columns(text: Text, reading: Reading) -> Iterator[Record]:
+    parser = _Parser(text, reading)
+    return reading.records(text.name, parser.sentences(), parser.parse)
+
+
+class _Parser:
+    def __init__(self, text: Text, reading: Reading) -> None:
+        self.text, self.reading = text, reading
+        self.layout = layout = find_layout(text, reading)
+        self.labels = WordLabels(reading, layout.labels)
+        row = layout.separator.join([r"\S++"] * layout.width)
+        self.regular = re.compile(rf"(?!#){row}(?:\n{row})*+" if not layout.quoted else "(?!)")
+
+    def sentences(self) -> Iterator[tuple[int, str]]:
+        """Blocks, less header and DOCSTART rows, and cut where the sentence number changes."""
+        layout = self.layout
+        padding = ' \t"' + layout.separator if layout.separator in ",;" else " \t"
+        heading = max(layout.header, key=len, default=DOCSTART)
+        titles = list(layout.titles)
+        for number, block in self.text.blocks(padding.replace('"', "")):
+            if not (titles or DOCSTART in block or heading in block) and layout.sentence is None:
+                yield number, block
+                continue
+            lines, start, current = block.split("\n"), 0, ""
+            for index, line in enumerate(lines):
+                cells = layout.split(line)
+                skip = line.lstrip(' \t"').startswith(DOCSTART) or not cells
+                if cells == layout.header or line in titles[:1]:
+                    titles, skip = titles[1:], True
+                    self.reading.count("header and title rows skipped")
+                sentence = (
+                    "".join(cells[layout.sentence :][:1]) if layout.sentence is not None else ""
+                )
+                if skip or sentence not in ("", current):
+                    if index > start:
+                        yield number + start, "\n".join(lines[start:index])
+                    start, current = index + skip, "" if skip else sentence
+            if start < len(lines):
+                yield number + start, "\n".join(lines[start:])
+
+    def parse(self, block: str) -> Record | None:
+        layout = self.layout
+        comments: list[str] = []
+        if self.regular.fullmatch(block):
+            cells = block.split()
+        else:
+            cells = []
+            for row, line in enumerate(block.split("\n")):
+                if not cells and self._is_comment(line):
+                    comments.append(line)
+                else:
+                    cells += self._cells(line, row)
+            if not cells:
+                return None
+        record = Record.from_words(cells[layout.word :: layout.width])
+        if comments:
+            apply_comments(record, comments, self.reading)
+        if layout.label is not None:
+            rows = range(len(comments), len(comments) + len(cells))
+            self.labels.annotate(record, cells[layout.label :: layout.width], rows)
+        return record
+
+    def _is_comment(self, line: str) -> bool:
+        """A `#` may as well be a token, so a line that fits the columns is one."""
+        if COMMENT.match(line):
+            return True
+        prose = line.startswith("# ") and self.layout.width > 1 and self._fitted(line) is None
+        self.reading.count("comment lines skipped", prose)
+        return prose
+
+    def _fitted(self, line: str) -> list[str] | None:
+        """The row's cells, with a space for a tab, or a tab for a space, forgiven."""
+        layout = self.layout
+        if layout.width == 1:
+            return layout.split(line)[:1] if layout.quoted else [line.strip(" \t").split("\t")[0]]
+        if len(cells := layout.split(line)) == layout.width:
+            return cells
+        for cells in (re.split(" *\t[ \t]*", line.strip(" \t")), line.split()):
+            if len(cells) == layout.width:
+                label = cells[-1 if layout.label is None else layout.label]
+                if label in layout.labels or is_tag_like(label):
+                    return cells
+        return None
+
+    def _cells(self, line: str, row: int) -> list[str]:
+        layout = self.layout
+        cells = self._fitted(line)
+        if cells is None and layout.label is None:  # only the word is needed
+            cells = (layout.split(line) + [""] * layout.width)[: layout.width]
+        if cells is None or not cells[layout.word] or (layout.label and not cells[layout.label]):
+            raise BadRecord(
+                f"the row {quote(line)} does not have the {layout.width} columns of the others. "
+                f"Give each row a word and a label ({self.reading.marker} if it is unknown), with "
+                "tabs between the columns.",
+                row,
+            )
+        return cells
+
+
+def format_columns(record: Record, task: str, counts: Counter[str]) -> str:
+    """Word, label and any probability, between tabs."""
+    labels, probabilities = word_labels(record, task, counts)
+    columns = [record.words or []]
+    if labels is not None:
+        columns.append(labels)
+    if probabilities is not None:
+        columns.append(["_" if p is None else f"{p:.4f}" for p in probabilities])
+    lines = comment_lines(record, task, {}) + list(map("\t".join, zip(*columns, strict=True)))
+    return "\n".join(lines) + "\n\n"

@@ -1,0 +1,37 @@
+"""The `# key = value` lines above a sentence in CoNLL and CoNLL-U."""
+
+import json
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from spacy_da.formats.reading import Reading
+from spacy_da.records import Record
+
+COMMENT = re.compile(r"# ?([\w.:-]+(?: [\w.:-]+)?) *= *(.*)")
+
+
+def apply_comments(record: Record, lines: Iterable[str], reading: Reading) -> None:
+    """Take the weight, a text's class and other fields from comment lines."""
+    fields = {found[1]: found[2].strip() for line in lines if (found := COMMENT.match(line))}
+    fields.pop("text", None)
+    record.weight = fields.pop("weight", 1.0)
+    if reading.task == "textcat":
+        record.label = fields.pop(reading.options.column or "label", None)
+    record.fields.update(fields)
+
+
+def comment_lines(record: Record, task: str, fields: dict[str, Any]) -> list[str]:
+    """Comments for `fields`, then for the record's weight and class."""
+    values = dict(fields)
+    if record.weight != 1:
+        values["weight"] = record.weight
+    if task == "textcat":
+        values |= {"label": record.label, "probabilities": record.fields.get("probabilities")}
+    return [f"# {key} = {_one_line(value)}" for key, value in values.items() if value is not None]
+
+
+def _one_line(value: Any) -> str:
+    if not isinstance(value, str):
+        value = json.dumps(value, ensure_ascii=False, default=str)
+    return re.sub(r"\s*[\r\n\t]\s*", " ", value).strip()

@@ -1,0 +1,82 @@
+"""spaCy's Docs, in memory or in a .spacy file."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import IO, TYPE_CHECKING
+
+from spacy_da.docs import SPANS_KEY, best_class, doc_tags, from_doc, to_doc
+from spacy_da.errors import InputError
+from spacy_da.formats.options import SPAN_TASKS
+from spacy_da.formats.reading import BadRecord, Reading
+from spacy_da.formats.text import open_file
+from spacy_da.records import Record
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc
+
+_ATTRIBUTES = {"tag": "TAG", "xpos": "TAG", "pos": "POS", "upos": "POS"}
+
+
+def parse_doc(doc: Doc, reading: Reading) -> Record:
+    """Here --column is `tag` or `pos`, or the key of a span group."""
+    column = reading.options.column or ""
+    chosen = reading.task in SPAN_TASKS and column in doc.spans
+    record = from_doc(doc, reading.task, column if chosen else SPANS_KEY)
+    if chosen:
+        record.mentions = from_doc(doc, "entity-type", column).mentions
+    elif reading.task == "pos" and column.lower() in _ATTRIBUTES:
+        record.tags = doc_tags(doc, _ATTRIBUTES[column.lower()])
+    elif column and reading.labelled and reading.task != "textcat":
+        choices = ["tag", "pos"] if reading.task == "pos" else list(doc.spans)
+        raise BadRecord(f"the Doc has no {column!r}. Leave --column out, or use one of {choices}.")
+    # Keys that are not strings hold extension attributes.
+    record.fields = {k: v for k, v in doc.user_data.items() if isinstance(k, str) and k != "weight"}
+    return record
+
+
+def read_docbin(path: Path, reading: Reading) -> Iterator[Record]:
+    docs = enumerate(_docs(path), 1)
+    return reading.records(str(path), docs, lambda doc: parse_doc(doc, reading))
+
+
+def _docs(path: Path) -> Iterator[Doc]:
+    from spacy.tokens import DocBin
+    from spacy.vocab import Vocab
+
+    with open_file(path, "rb") as stream:
+        content = stream.read()
+    try:
+        yield from DocBin(store_user_data=True).from_bytes(content).get_docs(Vocab())
+    except (ValueError, KeyError, TypeError, IndexError, zlib.error):
+        raise InputError(
+            f"{path} is not a whole .spacy file. Write it again, or name its --format."
+        ) from None
+
+
+def write_docbin(records: Iterable[Record], stream: IO[bytes], task: str) -> None:
+    from spacy.tokens import DocBin
+    from spacy.vocab import Vocab
+
+    vocab, docs = Vocab(), DocBin(store_user_data=True)
+    for record in records:
+        doc = to_doc(record, vocab, task)
+        doc.user_data.update(_packable(record.fields))
+        probabilities = doc.user_data.get("probabilities")
+        if task == "textcat" and probabilities and best_class(probabilities) == record.label:
+            doc.cats = doc.user_data.pop("probabilities")
+        docs.add(doc)
+    # spaCy takes a class that a Doc does not list to be unknown, not false.
+    denied = {name: 0.0 for cats in docs.cats for name in cats}
+    docs.cats = [cats and denied | cats for cats in docs.cats]
+    stream.write(docs.to_bytes())
+
+
+def _packable(fields: dict[str, object]) -> dict[str, object]:
+    import json
+
+    from spacy_da.formats.jsonl import plain_value
+
+    return json.loads(json.dumps(fields, default=plain_value)) if fields else {}

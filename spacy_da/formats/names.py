@@ -1,0 +1,56 @@
+"""What people call their columns and fields. Earlier names are preferred."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+TEXT = ("text", "sentence", "content", "document", "body", "message", "review", "tweet", "comment")
+WORD = ("token", "word", "form", "tokens", "words", "text")
+WORDS = ("tokens", "words")
+SENTENCE_ID = ("sentence_id", "sent_id", "sentence", "sent", "sentence_idx")
+SPANS = ("spans", "entities", "ents")
+
+_ANY_TAG = ("tags", "tag", "labels", "label")
+_ENTITY_TAG = ("ner_tags", "ner_tag", "ner", "ne", "entity", "bio", "iob", *_ANY_TAG)
+LABEL = {
+    "pos": ("pos_tags", "pos_tag", "pos", "upos", "xpos", *_ANY_TAG),
+    "ner": _ENTITY_TAG,
+    "entity-type": _ENTITY_TAG,
+    "textcat": ("label", "class", "category", "cats", "accept", "labels", "sentiment", "target"),
+}
+ANY_LABEL = tuple(name for names in LABEL.values() for name in names)
+
+
+def plain(name: str) -> str:
+    """`Sentence #` and ` NER-Tags` become `sentence` and `ner_tags`."""
+    return re.sub(r"\W+", "_", name.casefold()).strip("_")
+
+
+def find(wanted: Sequence[str], given: Iterable[str]) -> str | None:
+    """The first of the `wanted` names among those `given`, as it is spelt there."""
+    return _find(tuple(wanted), tuple(given))
+
+
+@lru_cache(maxsize=256)
+def _find(wanted: tuple[str, ...], given: tuple[str, ...]) -> str | None:
+    spellings = {plain(name): name for name in reversed(given)}
+    for name in wanted:
+        if name in given:
+            return name
+        if plain(name) in spellings:
+            return spellings[plain(name)]
+    return None
+
+
+def column_index(choice: str, header: Sequence[str], width: int) -> int | None:
+    """Where --column points: a name in the header, a number from 1, or -1 for the last."""
+    if (name := find([choice], header)) is not None:
+        return header.index(name)
+    if re.fullmatch(r"-?[0-9]{1,9}", choice) and 0 < abs(int(choice)) <= width:
+        return int(choice) - 1 if int(choice) > 0 else width + int(choice)
+    return None
+
+
+def no_such_column(choice: str, header: Sequence[str], width: int) -> str:
+    names = f", or one of: {', '.join(header)}" if header else ""
+    return f"there is no column {choice!r}. Give --column a number from 1 to {width}{names}."

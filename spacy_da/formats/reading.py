@@ -1,0 +1,218 @@
+"""What every reader shares: placing errors, counting losses, and fitting records to the task."""
+
+import logging
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeVar
+
+from spacy_da.docs import split_at_mentions
+from spacy_da.errors import InputError
+from spacy_da.formats.options import MAX_LABELS, MAX_TOKENS, SPAN_TASKS, UNKNOWN, ReadOptions
+from spacy_da.records import Mention, Record
+
+logger = logging.getLogger("spacy_da")
+
+Raw = TypeVar("Raw")
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_NEEDS = {
+    "pos": "a tag for each word: a column of tags, or `tokens` and `tags` lists",
+    "ner": 'entities: a column of B-/I-/O tags, or `spans` ("spans": [] where there are none)',
+    "entity-type": "labelled mentions: a column of B-/I-/O tags, or `spans` with labels",
+    "textcat": "exactly one class for each text, in a `label` column or field",
+}
+
+
+class BadRecord(InputError):
+    """A fault in one record, `row` lines below its first. `Reading` adds the file and line."""
+
+    def __init__(self, message: str, row: int = 0) -> None:
+        super().__init__(message)
+        self.row = row
+
+
+def quote(value: Any) -> str:
+    shown = repr(value)
+    return shown if len(shown) <= 70 else shown[:67] + "..."
+
+
+class Reading:
+    """One pass over one source, which may be many files."""
+
+    def __init__(self, task: str, labelled: bool, options: ReadOptions) -> None:
+        self.task, self.labelled, self.options = task, labelled, options
+        self.marker = options.unknown or UNKNOWN
+        self.wants_labels = labelled or task == "entity-type"  # whose mentions are its input
+        self.counts: Counter[str] = Counter()
+        self._renamed: dict[str | None, str | None] = {None: None}
+        self._notes: set[str] = set()
+
+    def records(
+        self, name: str, pieces: Iterable[tuple[int, Raw]], parse: Callable[[Raw], Record | None]
+    ) -> Iterator[Record]:
+        """Parse and check each piece of input, given with its line or row number."""
+        for number, raw in pieces:
+            try:
+                if isinstance(raw, str):
+                    self.check_decoded(raw)
+                record = parse(raw)
+                if record is not None:
+                    record.origin = record.origin or f"{name}:{number}"
+                    record = self._fit(record)
+            except BadRecord as fault:
+                error = InputError(f"{name}:{number + fault.row}: {fault}")
+                if self.options.on_bad is None:
+                    raise error from None
+                self.options.on_bad(error, str(raw).encode(errors="backslashreplace").decode())
+                continue
+            if record is not None:
+                yield record
+
+    def check_decoded(self, raw: str) -> None:
+        if not raw.isascii() and (found := _SURROGATE.search(raw)):
+            raise BadRecord(
+                f"byte 0x{ord(found[0]) & 0xFF:02x} is not {self.options.encoding} text. Save the "
+                "file as UTF-8, or name its encoding, as in --encoding cp1252.",
+                raw.count("\n", 0, found.start()),
+            )
+
+    def count(self, what: str, number: int = 1) -> None:
+        if number:
+            self.counts[what] += number
+
+    def note(self, name: str, choice: str) -> None:
+        """Tell of a choice made for the user, once however many files need it."""
+        if choice not in self._notes:
+            self._notes.add(choice)
+            logger.warning("%s: %s", name, choice)
+
+    def missing_labels(self) -> str:
+        return (
+            f"no labels found. --task {self.task} needs {_NEEDS[self.task]}. Check --task, "
+            "--format and --column; text without labels goes to --unlabeled."
+        )
+
+    @property
+    def labels(self) -> set[str]:
+        return {label for label in self._renamed.values() if label is not None}
+
+    def report(self, name: str) -> None:
+        for what, number in self.counts.items():
+            logger.warning("%s: %s: %s", name, what, f"{number:,}")
+        spellings: dict[str, str] = {}
+        for label in sorted(self.labels):
+            if (first := spellings.setdefault(label.casefold(), label)) != label:
+                self.note(name, f"labels differ only in case. To join them: --map {label}={first}")
+
+    def _fit(self, record: Record) -> Record | None:
+        if not record.text or record.text.isspace():
+            self.count("empty records skipped")
+            return None
+        if not record.text.isascii() and (found := _SURROGATE.search(record.text)):
+            raise BadRecord(f"the text holds half a character, {found[0]!a}. Remove it.")
+        if record.words and len(record.words) > MAX_TOKENS:
+            raise BadRecord(
+                f"a sequence of {len(record.words):,} tokens is past the limit of {MAX_TOKENS:,}. "
+                "Split it into sentences, with a blank line after each."
+            )
+        record.weight = _weight(record.weight)
+        record.fields.pop("probabilities", None)  # a model's output, stale once a file is edited
+        if self.task in SPAN_TASKS:
+            return self._fit_mentions(record)
+        if self.task == "pos":
+            return self._fit_tags(record)
+        return self._fit_class(record)
+
+    def _fit_tags(self, record: Record) -> Record:
+        if not self.labelled:
+            record.tags = None
+            return record
+        if record.tags is None or record.words is None:
+            raise BadRecord(self.missing_labels())
+        if len(record.tags) != len(record.words):
+            raise BadRecord(f"{len(record.words)} words have {len(record.tags)} tags. Match them.")
+        try:
+            record.tags = list(map(self._renamed.__getitem__, record.tags))
+        except KeyError:
+            record.tags = list(map(self._rename, record.tags))
+        return record
+
+    def _fit_class(self, record: Record) -> Record | None:
+        if self.labelled and not record.label:
+            raise BadRecord(self.missing_labels())
+        record.label = self._rename(record.label) if self.labelled else None
+        if self.labelled and record.label is None:
+            self.count("texts of unknown class skipped")
+            return None
+        return record
+
+    def _fit_mentions(self, record: Record) -> Record:
+        if record.mentions is None or not self.wants_labels:
+            if self.labelled:
+                raise BadRecord(self.missing_labels())
+            record.mentions, record.unknown = None, []
+            return record
+        mentions = []
+        unknown = [_trim(record.text, mention) for mention in record.unknown]
+        for mention in record.mentions:
+            start, end, given = _trim(record.text, mention)
+            if not self.labelled:
+                mentions.append(Mention(start, end))
+            elif not given:
+                span = quote(record.text[start:end])
+                raise BadRecord(f"the span {span} has no label. Give it one, or {self.marker}.")
+            elif (label := self._rename(given)) is None:
+                unknown.append(Mention(start, end))
+            elif label == "O":
+                self.count("spans labelled or mapped to O dropped")
+            else:
+                mentions.append(Mention(start, end, label))
+        if self.task == "entity-type":
+            self.count("mentions of unknown type skipped", len(unknown))
+            unknown = []
+        record.mentions, record.unknown = list(dict.fromkeys(mentions)), unknown
+        self.count("repeated spans dropped", len(mentions) - len(record.mentions))
+        split = split_at_mentions(record)
+        self.count("cuts made in tokens at a span's edge", _length(split) - _length(record))
+        return split
+
+    def _rename(self, given: str | None) -> str | None:
+        """Apply the label map and the unknown marker, and hold the number of labels down."""
+        if given is not None and given not in self._renamed:
+            label = self.options.label_map.get(given, given)
+            unknown = label == self.marker or (self.task == "pos" and label in ("_", ""))
+            self._renamed[given] = None if unknown else label
+            if len(self._renamed) > MAX_LABELS and len(self.labels) > MAX_LABELS:
+                raise BadRecord(
+                    f"{quote(given)} is past the limit of {MAX_LABELS:,} distinct labels. If "
+                    "these are words or ids, choose the labels with --column."
+                )
+        return self._renamed[given]
+
+
+def _length(record: Record) -> int:
+    return len(record.words or ())
+
+
+def _weight(given: Any) -> float:
+    try:
+        weight = float(given)
+    except (TypeError, ValueError, OverflowError):
+        weight = math.nan
+    if not 0 <= weight < math.inf:
+        raise BadRecord(f"the weight is {quote(given)}. Write a number of 0 or more, such as 1.5.")
+    return weight
+
+
+def _trim(text: str, mention: Mention) -> Mention:
+    """The mention without the spaces that a drag of the mouse takes in."""
+    start, end, label = mention
+    covered = text[start:end]
+    if not 0 <= start < end <= len(text) or covered.isspace():
+        raise BadRecord(
+            f"the span {start}-{end} misses the words of its text, which has {len(text)} "
+            "characters. Count characters from 0, and leave the end out."
+        )
+    return Mention(end - len(covered.lstrip()), start + len(covered.rstrip()), label)

@@ -1,0 +1,128 @@
+"""From any source to its records: choose the reader, and walk folders."""
+
+import codecs
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from spacy_da.errors import InputError
+from spacy_da.formats.columns import read_columns
+from spacy_da.formats.detect import detect
+from spacy_da.formats.docbin import parse_doc, read_docbin
+from spacy_da.formats.jsonl import read_jsonl
+from spacy_da.formats.options import TASKS, ReadOptions, check_choice
+from spacy_da.formats.reading import BadRecord, Reading, quote
+from spacy_da.formats.rows import RowParser
+from spacy_da.formats.text import Text, open_text, standard_input, suffix
+from spacy_da.records import Record
+
+
+def _read_plain_text(text: Text, reading: Reading) -> Iterator[Record]:
+    return reading.records(text.name, text.numbered(), lambda line: Record(line.strip()))
+
+
+_TEXT_READERS: dict[str, Callable[[Text, Reading], Iterator[Record]]] = {
+    "conll": read_columns,
+    "jsonl": read_jsonl,
+    "text": _read_plain_text,
+}
+_FILE_READERS: dict[str, Callable[[Path, Reading], Iterator[Record]]] = {
+    "spacy": read_docbin,
+}
+_FILE_EXTENSIONS = {".spacy": "spacy"}
+READ_FORMATS = (*_TEXT_READERS, *_FILE_READERS)
+
+_NOT_DATA = re.compile(r"\.|__|~\$|(readme|licen[cs]e|copying)\b|thumbs\.db$|.*(\.conf|~)$", re.I)
+
+
+def read(
+    source: Any,
+    task: str,
+    *,
+    labelled: bool = True,
+    options: ReadOptions = ReadOptions(),  # noqa: B008 (frozen)
+) -> Iterator[Record]:
+    """Stream the records of a file, a folder, "-", "hf:NAME[:SPLIT]", a Dataset or an iterable.
+
+    With `labelled`, every record has the annotation of `task`; without, that is left out.
+    """
+    check_choice("task", task, TASKS)
+    if options.format is not None:
+        options = replace(options, format=options.format.lower())
+        check_choice("format", options.format or "", READ_FORMATS)
+    try:
+        codecs.lookup(options.encoding)
+    except LookupError:
+        raise InputError(f"There is no encoding {options.encoding!r}. Try utf-8.") from None
+    return _read(source, Reading(task, labelled, options))
+
+
+def _read(source: Any, reading: Reading) -> Iterator[Record]:
+    name = os.fspath(source) if isinstance(source, str | os.PathLike) else "<input>"
+    if name == "-":
+        name = "<stdin>"
+        text = standard_input(reading.options.encoding, live=not reading.labelled)
+        records = _read_text(text, "", reading)
+    elif isinstance(source, str | os.PathLike):
+        records = _read_path(Path(name).expanduser(), reading)
+    else:
+        records = _read_objects(source, name, reading)
+    empty = True
+    for record in records:
+        empty = False
+        yield record
+    reading.report(name)
+    if reading.labelled and reading.task == "pos" and not (empty or reading.labels):
+        raise InputError(f"{name}: {reading.missing_labels()}")
+
+
+def _read_path(path: Path, reading: Reading) -> Iterator[Record]:
+    if not os.path.exists(path):
+        raise InputError(f"{path} does not exist. Check the path.")
+    format = reading.options.format or _FILE_EXTENSIONS.get(suffix(path))
+    if path.is_dir():
+        yield from _read_folder(path, reading)
+    elif format in _FILE_READERS:
+        yield from _FILE_READERS[format](path, reading)
+    else:
+        with open_text(path, reading.options.encoding) as text:
+            yield from _read_text(text, suffix(path), reading)
+
+
+def _read_folder(folder: Path, reading: Reading) -> Iterator[Record]:
+    for path in sorted(folder.iterdir()):
+        if _NOT_DATA.match(path.name):
+            reading.count("hidden, README, licence and settings files skipped")
+        else:
+            yield from _read_path(path, reading)
+
+
+def _read_text(text: Text, extension: str, reading: Reading) -> Iterator[Record]:
+    if not text.sample:
+        return iter(())
+    return _TEXT_READERS[reading.options.format or detect(text, extension, reading)](text, reading)
+
+
+def _read_objects(items: Iterable[Any], name: str, reading: Reading) -> Iterator[Record]:
+    parse_row = RowParser(reading)
+
+    def parse(item: Any) -> Record | None:
+        if isinstance(item, Record):
+            return replace(item, fields=dict(item.fields))
+        if isinstance(item, str):
+            return Record(item)
+        if isinstance(item, Mapping):
+            return parse_row(item)
+        doc = getattr(item, "reference", item)  # an Example's gold side
+        if not hasattr(doc, "has_annotation"):
+            raise BadRecord(f"cannot read {quote(item)}. Pass Docs, Examples, dicts or strings.")
+        return parse_doc(doc, reading)
+
+    if hasattr(items, "has_annotation") or isinstance(items, Record):
+        items = [items]
+    if not isinstance(items, Iterable):
+        raise InputError(f"Cannot read {quote(items)}. Pass a path, a Dataset or a list of Docs.")
+    return reading.records(name, enumerate(items, 1), parse)

@@ -1,0 +1,171 @@
+"""Records to a file or a stream, in a format that reads back."""
+
+import gzip
+import os
+import re
+import shutil
+import sys
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import IO, Any, cast
+
+from spacy_da.docs import split_at_mentions, token_spans, tokenize
+from spacy_da.errors import InputError
+from spacy_da.formats.columns import format_columns
+from spacy_da.formats.docbin import write_docbin
+from spacy_da.formats.jsonl import format_jsonl
+from spacy_da.formats.options import TASKS, check_choice
+from spacy_da.formats.reading import logger
+from spacy_da.formats.text import suffix
+from spacy_da.records import Mention, Record
+
+_FORMATTERS: dict[str, Callable[[Record, str, Counter[str]], str]] = {
+    "conll": format_columns,
+    "jsonl": format_jsonl,
+}
+WRITE_FORMATS = ("spacy", *_FORMATTERS)
+_EXTENSIONS = {f".{name}": name for name in WRITE_FORMATS} | {".ndjson": "jsonl"}
+_TOKEN_EXTENSIONS = dict.fromkeys((".tsv", ".iob", ".bio"), "conll")
+
+
+def write(
+    records: Iterable[Record],
+    destination: str | os.PathLike[str] | IO[str],
+    task: str,
+    *,
+    format: str | None = None,
+    nlp: Any = None,
+) -> int:
+    """Write to a path, "-" or a text stream (JSONL by default), and return the record count.
+
+    `nlp` (blank English by default) tokenises raw text where the format needs tokens.
+    """
+    check_choice("task", task, TASKS)
+    if destination == "-" or destination == Path("-"):
+        destination = sys.stdout
+    path = Path(destination).expanduser() if isinstance(destination, str | os.PathLike) else None
+    format = format.lower() if format else "jsonl" if path is None else _format_of(path, task)
+    check_choice("output format", format, WRITE_FORMATS)
+    counts: Counter[str] = Counter()
+    written = 0
+
+    def prepared() -> Iterator[Record]:
+        nonlocal written
+        for record in records:
+            if format != "jsonl" and record.words is None:
+                record = tokenize(record, (nlp or _blank_english()).tokenizer)
+            record = split_at_mentions(record)
+            if format in ("conll", "conllu"):
+                record = _without_whitespace(record, task, counts)
+            written += 1
+            yield record
+
+    if format == "spacy":
+        if path is None:
+            raise InputError("The .spacy format is binary. Write it to a file.")
+        with _replacing(path) as stream:
+            write_docbin(prepared(), stream, task)
+    else:
+        pieces = (_FORMATTERS[format](record, task, counts) for record in prepared())
+        if path is None:
+            _write_stream(pieces, cast(IO[str], destination))
+        else:
+            with _replacing(path) as stream:
+                stream.writelines(piece.encode(errors="backslashreplace") for piece in pieces)
+    for what, number in (+counts).items():
+        logger.warning("%s: %s: %s", path or "output", what, f"{number:,}")
+    return written
+
+
+def _format_of(path: Path, task: str) -> str:
+    known = _EXTENSIONS if task == "textcat" else _EXTENSIONS | _TOKEN_EXTENSIONS
+    if suffix(path) not in known:
+        raise InputError(f"Cannot tell a format from {path}. End it in one of: {', '.join(known)}.")
+    return known[suffix(path)]
+
+
+@cache
+def _blank_english() -> Any:
+    import spacy
+
+    return spacy.blank("en")
+
+
+def _write_stream(pieces: Iterable[str], stream: IO[str]) -> None:
+    for piece in pieces:
+        stream.write(piece.encode(errors="backslashreplace").decode())
+        stream.flush()  # whoever feeds the input may be waiting for this answer
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A stream whose content takes the place of `path` only once it is whole."""
+    device = path.exists() and not path.is_file()  # such as /dev/stdout, which a rename would ruin
+    target = path if device else path.resolve()
+    draft = target if device else target.with_name(f".{target.name}.{os.getpid()}.part")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with open(draft, "wb") as file:
+            if path.suffix.lower() == ".gz":
+                with gzip.GzipFile("", "wb", 6, file, mtime=0) as packed:
+                    yield cast(IO[bytes], packed)
+            else:
+                yield file
+        if not device:
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
+    finally:
+        if not device and os.path.exists(draft):
+            draft.unlink()
+
+
+def _without_whitespace(record: Record, task: str, counts: Counter[str]) -> Record:
+    """A row cannot hold a whitespace token, nor a tab or a line break inside a word."""
+    words = record.words or []
+    if " ".join(words).split() == words:
+        return record
+    kept = [index for index, word in enumerate(words) if word.strip()]
+    counts["whitespace tokens left out"] += len(words) - len(kept)
+
+    def keep(values: Any) -> Any:
+        return values and [values[index] for index in kept]
+
+    gaps = record.spaces and [
+        space or not "".join(words[index + 1 : index + 2] or "x").strip()
+        for index, space in enumerate(record.spaces)
+    ]
+    clean = [re.sub(r"[\t\r\n]", " ", word).strip() for word in keep(words)]
+    bare = Record.from_words(clean, keep(gaps))
+    starts = bare.word_starts()
+
+    def move(mentions: list[Mention]) -> list[Mention]:
+        moved = []
+        for start, end, label in token_spans(record, mentions):
+            first, last = bisect_left(kept, start), bisect_left(kept, end) - 1
+            if first <= last:
+                moved.append(Mention(starts[first], starts[last] + len(clean[last]), label))
+        return moved
+
+    fields = dict(record.fields)
+    if task == "pos" and "probabilities" in fields:
+        fields["probabilities"] = keep(fields["probabilities"])
+    return replace(
+        record,
+        text=bare.text,
+        words=clean,
+        spaces=bare.spaces,
+        tags=keep(record.tags),
+        mentions=record.mentions and move(record.mentions),
+        unknown=move(record.unknown),
+        fields=fields,
+    )
