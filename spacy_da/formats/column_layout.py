@@ -34,6 +34,8 @@ class Layout:
     def split(self, line: str) -> list[str]:
         if self.separator == " ":
             return re.split("[ \t]+", line.strip(" \t"))
+        if line == ",,," and self.separator == "," and self.width == 2:
+            return [",", ","]  # a comma tagged as one and left unquoted, not an empty row
         if self.quoted:
             cells = next(csv.reader([line], delimiter=self.separator, skipinitialspace=True), [])
         else:

@@ -22,35 +22,33 @@ class _Parser:
         self.text, self.reading = text, reading
         self.layout = layout = find_layout(text, reading)
         self.labels = WordLabels(reading, layout.labels)
+        self.sentence = "first"
         row = layout.separator.join([r"\S++"] * layout.width)
         self.regular = re.compile(rf"(?!#){row}(?:\n{row})*+" if not layout.quoted else "(?!)")
 
     def sentences(self) -> Iterator[tuple[int, str]]:
-        """Blocks, less header and DOCSTART rows, and cut where the sentence number changes."""
-        layout = self.layout
-        padding = ' \t"' + layout.separator if layout.separator in ",;" else " \t"
-        heading = max(layout.header, key=len, default=DOCSTART)
-        titles = list(layout.titles)
-        for number, block in self.text.blocks(padding.replace('"', "")):
-            if not (titles or DOCSTART in block or heading in block) and layout.sentence is None:
+        if self.layout.header or self.layout.quoted:
+            yield from self.text.blocks(self._sentence_of)
+            return
+        for number, block in self.text.blocks():
+            if DOCSTART in block:
+                yield from self.text.runs(block.split("\n"), self._sentence_of, number)
+            else:
                 yield number, block
-                continue
-            lines, start, current = block.split("\n"), 0, ""
-            for index, line in enumerate(lines):
-                cells = layout.split(line)
-                skip = line.lstrip(' \t"').startswith(DOCSTART) or not cells
-                if cells == layout.header or line in titles[:1]:
-                    titles, skip = titles[1:], True
-                    self.reading.count("header and title rows skipped")
-                sentence = (
-                    "".join(cells[layout.sentence :][:1]) if layout.sentence is not None else ""
-                )
-                if skip or sentence not in ("", current):
-                    if index > start:
-                        yield number + start, "\n".join(lines[start:index])
-                    start, current = index + skip, "" if skip else sentence
-            if start < len(lines):
-                yield number + start, "\n".join(lines[start:])
+
+    def _sentence_of(self, line: str) -> str | None:
+        """The same for the rows of one sentence, and None for a row that is no token's."""
+        layout = self.layout
+        cells = layout.split(line)
+        if not cells or line.lstrip(' \t",;').startswith(DOCSTART):
+            return None
+        if cells == layout.header or line in layout.titles[:1]:
+            del layout.titles[:1]
+            self.reading.count("header and title rows skipped")
+            return None
+        if layout.sentence is not None and any(cells[layout.sentence :][:1]):
+            self.sentence = cells[layout.sentence]
+        return self.sentence
 
     def parse(self, block: str) -> Record | None:
         layout = self.layout

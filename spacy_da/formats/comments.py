@@ -28,10 +28,10 @@ def comment_lines(record: Record, task: str, fields: dict[str, Any]) -> list[str
         values["weight"] = record.weight
     if task == "textcat":
         values |= {"label": record.label, "probabilities": record.fields.get("probabilities")}
-    return [f"# {key} = {_one_line(value)}" for key, value in values.items() if value is not None]
+    return [f"# {key} = {one_line(value)}" for key, value in values.items() if value is not None]
 
 
-def _one_line(value: Any) -> str:
+def one_line(value: Any) -> str:
     if not isinstance(value, str):
         value = json.dumps(value, ensure_ascii=False, default=str)
     return re.sub(r"\s*[\r\n\t]\s*", " ", value).strip()

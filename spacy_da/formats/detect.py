@@ -2,31 +2,115 @@
 
 import re
 from collections import Counter
+from itertools import pairwise
 
+from spacy_da.formats import inline, names, penn
 from spacy_da.formats.column_layout import DOCSTART, data_lines, find_separator, is_tag_like
 from spacy_da.formats.reading import Reading
+from spacy_da.formats.standoff import PASSAGE
 from spacy_da.formats.text import Text
+from spacy_da.formats.word_labels import is_entity_tag
 
-_BY_EXTENSION = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".conllu": "conllu"}
+_BY_EXTENSION = (
+    dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl")
+    | dict.fromkeys((".conllu", ".conllup"), "conllu")
+    | dict.fromkeys((".mrg", ".ptb"), "penn")
+    | {".pubtator": "pubtator"}
+)
 _COLUMN_EXTENSIONS = {".conll", ".iob", ".iob2", ".bio", ".bioes", ".bilou", ".io"}
 _TABLE_EXTENSIONS = {".csv", ".tsv", ".tab"}
 
+_JSON = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
+_CONLLU_ROW = re.compile(r"(1|1-\d+|0\.1)(\t[^\t]+){9}\s*")
+_TREE = re.compile(rf"(\s*\([^\s()]*)+\s*{penn.LEAF.pattern}")
+_JOINED = {
+    "iob": re.compile(r"\S+\|[^\s|]+"),
+    "tagged": re.compile(r"(?!\S*://)\S+/[^\s/]{1,20}|\S+_[^\s_a-z]{1,20}"),
+}
+
 
 def detect(text: Text, extension: str, reading: Reading) -> str:
-    if extension in _BY_EXTENSION:
-        return _BY_EXTENSION[extension]
-    first = "".join(text.sample[:1])
-    if re.match(r'\s*(\[\s*)?\{\s*"', "\n".join(text.sample[:3])):
-        return "jsonl"
-    if extension in _COLUMN_EXTENSIONS or first.startswith(DOCSTART):
+    found = _BY_EXTENSION.get(extension) or _by_opening(text) or _by_joined_labels(text)
+    if found:
+        return found
+    if extension in _COLUMN_EXTENSIONS or text.sample[0].startswith(DOCSTART):
         return "conll"
-    if reading.task != "textcat" and (extension in _TABLE_EXTENSIONS or _has_columns(text)):
-        return "conll"
+    lines = data_lines(text)[:500]
+    layout = find_separator(lines)
+    rows = [cells for line in lines if (cells := layout.split(line))]
+    width, count = (Counter(map(len, rows)).most_common(1) or [(0, 0)])[0]
+    regular = [cells for cells in rows if len(cells) == width]
+    tabular = extension in _TABLE_EXTENSIONS
+    if reading.task != "textcat" and count >= 0.6 * len(rows) and _are_words(regular):
+        if (
+            tabular
+            or (reading.labelled and width > 1)
+            or _are_tokens(text, regular, layout.separator)
+        ):
+            return "conll"
+        if width == 1 and count > 4:
+            reading.note(text.name, "each line is read as a text. For tokens: --format conll.")
+    if tabular or _has_header(rows, layout.separator):
+        return "table"
+    if reading.labelled and layout.separator != " ":
+        return "table" if reading.task == "textcat" or not _are_words(rows) else "conll"
     return "text"
 
 
-def _has_columns(text: Text) -> bool:
-    lines = data_lines(text)
-    rows = list(map(find_separator(lines).split, lines))
-    width, count = (Counter(map(len, rows)).most_common(1) or [(0, 0)])[0]
-    return width > 0 and count > 0.8 * len(rows) and (width == 1 or is_tag_like(rows[0][-1]))
+def _by_opening(text: Text) -> str | None:
+    lines = [line for line in text.sample[:200] if not line.startswith(penn.BANNER)]
+    opening = "\n".join(lines[:20])[:2000]
+    row = next((line for line in lines if not line.startswith("#")), None)
+    if _JSON.match(opening):
+        return "jsonl"
+    if PASSAGE.match(opening):
+        return "pubtator"
+    if _TREE.match(opening):
+        return "penn"
+    if opening.startswith("# global.columns") or _CONLLU_ROW.fullmatch(row or ""):
+        return "conllu"
+    if row is None and re.match(r"# (sent_id|text|newdoc( id)?) =", opening):
+        return "conllu"
+    return None
+
+
+def _by_joined_labels(text: Text) -> str | None:
+    found = inline.items(text.sample[:100])[:2000]
+    for format, pattern in _JOINED.items():
+        joined = [item for item in found if pattern.fullmatch(item)]
+        tags = [re.split("[/_|]", item)[-1] for item in joined]
+        # Paths, dates and and/or are joined too, but do not end in a few short tags.
+        lettered = [tag for tag in tags if not any(map(str.isdigit, tag)) and "." not in tag[1:-1]]
+        repeat = len(set(tags)) < len(tags) / 2 or all(map(is_tag_like, tags))
+        if len(lettered) > max(1, 0.7 * len(found)) and repeat:
+            return format
+    return None
+
+
+def _are_words(rows: list[list[str]]) -> bool:
+    return sum(any(" " in cell for cell in cells) for cells in rows) <= 0.4 * len(rows)
+
+
+def _are_tokens(text: Text, rows: list[list[str]], separator: str) -> bool:
+    """Whether rows of equal width are a token each, and not short lines of text."""
+    if not rows:
+        return False
+    if len(rows[0]) == 1:
+        sentences = sum(bool(a.strip()) and not b.strip() for a, b in pairwise(text.head))
+        return 0 < sentences <= len(text.sample) / 2 and sum(len(c[0]) for c in rows) < 15 * len(
+            rows
+        )
+    for column in list(zip(*rows, strict=True))[1:]:
+        tags = [cell for cell in column if is_tag_like(cell) and re.search(r"[^\W\d]", cell)]
+        many = len(rows) > 3 or separator == "\t" or any(map(is_entity_tag, tags)) and len(rows) > 1
+        if many and len(tags) >= len(rows) / 2:
+            return True
+        if len(rows) >= 50 and len(rows[0]) <= 3 and 3 < len(set(column)) < len(rows) / 4:
+            return True
+    return False
+
+
+def _has_header(rows: list[list[str]], separator: str) -> bool:
+    first = rows[0] if rows else []
+    named = separator != " " and len(first) > 1 and names.find(names.TEXT[:2], first)
+    return bool(named) and not any(" " in cell for cell in first)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import IO, TYPE_CHECKING
 
 from spacy_da.docs import SPANS_KEY, best_class, doc_tags, from_doc, to_doc
 from spacy_da.errors import InputError
+from spacy_da.formats.jsonl import plain_value
 from spacy_da.formats.options import SPAN_TASKS
 from spacy_da.formats.reading import BadRecord, Reading
 from spacy_da.formats.text import open_file
@@ -75,8 +77,4 @@ def write_docbin(records: Iterable[Record], stream: IO[bytes], task: str) -> Non
 
 
 def _packable(fields: dict[str, object]) -> dict[str, object]:
-    import json
-
-    from spacy_da.formats.jsonl import plain_value
-
     return json.loads(json.dumps(fields, default=plain_value)) if fields else {}

@@ -98,6 +98,10 @@ class Reading:
     def labels(self) -> set[str]:
         return {label for label in self._renamed.values() if label is not None}
 
+    @property
+    def all_unknown(self) -> bool:
+        return len(self._renamed) > 1 and not self.labels and self.task != "ner"
+
     def report(self, name: str) -> None:
         for what, number in self.counts.items():
             logger.warning("%s: %s: %s", name, what, f"{number:,}")

@@ -9,13 +9,19 @@ from pathlib import Path
 from typing import Any
 
 from spacy_da.errors import InputError
+from spacy_da.formats import huggingface
 from spacy_da.formats.columns import read_columns
+from spacy_da.formats.conllu import read_conllu
 from spacy_da.formats.detect import detect
 from spacy_da.formats.docbin import parse_doc, read_docbin
+from spacy_da.formats.inline import read_iob, read_tagged
 from spacy_da.formats.jsonl import read_jsonl
 from spacy_da.formats.options import TASKS, ReadOptions, check_choice
+from spacy_da.formats.penn import read_penn
 from spacy_da.formats.reading import BadRecord, Reading, quote
 from spacy_da.formats.rows import RowParser
+from spacy_da.formats.standoff import brat_partner, read_brat, read_pubtator
+from spacy_da.formats.tables import read_table
 from spacy_da.formats.text import Text, open_text, standard_input, suffix
 from spacy_da.records import Record
 
@@ -26,13 +32,22 @@ def _read_plain_text(text: Text, reading: Reading) -> Iterator[Record]:
 
 _TEXT_READERS: dict[str, Callable[[Text, Reading], Iterator[Record]]] = {
     "conll": read_columns,
+    "conllu": read_conllu,
+    "penn": read_penn,
+    "tagged": read_tagged,
+    "iob": read_iob,
     "jsonl": read_jsonl,
+    "table": read_table,
+    "pubtator": read_pubtator,
     "text": _read_plain_text,
 }
 _FILE_READERS: dict[str, Callable[[Path, Reading], Iterator[Record]]] = {
     "spacy": read_docbin,
+    "brat": read_brat,
+    "parquet": huggingface.read_parquet,
+    "hf": huggingface.read_saved,
 }
-_FILE_EXTENSIONS = {".spacy": "spacy"}
+_FILE_EXTENSIONS = {".spacy": "spacy", ".ann": "brat", ".parquet": "parquet", ".arrow": "hf"}
 READ_FORMATS = (*_TEXT_READERS, *_FILE_READERS)
 
 _NOT_DATA = re.compile(r"\.|__|~\$|(readme|licen[cs]e|copying)\b|thumbs\.db$|.*(\.conf|~)$", re.I)
@@ -66,16 +81,19 @@ def _read(source: Any, reading: Reading) -> Iterator[Record]:
         name = "<stdin>"
         text = standard_input(reading.options.encoding, live=not reading.labelled)
         records = _read_text(text, "", reading)
+    elif name.startswith(huggingface.HUB_PREFIX) or (
+        isinstance(source, str) and reading.options.format == "hf" and not os.path.exists(name)
+    ):
+        records = huggingface.read_hub(name.removeprefix(huggingface.HUB_PREFIX), reading)
+    elif huggingface.is_dataset(source):
+        records = huggingface.read_dataset(source, name, reading)
     elif isinstance(source, str | os.PathLike):
         records = _read_path(Path(name).expanduser(), reading)
     else:
         records = _read_objects(source, name, reading)
-    empty = True
-    for record in records:
-        empty = False
-        yield record
+    yield from records
     reading.report(name)
-    if reading.labelled and reading.task == "pos" and not (empty or reading.labels):
+    if reading.labelled and reading.all_unknown:
         raise InputError(f"{name}: {reading.missing_labels()}")
 
 
@@ -83,7 +101,11 @@ def _read_path(path: Path, reading: Reading) -> Iterator[Record]:
     if not os.path.exists(path):
         raise InputError(f"{path} does not exist. Check the path.")
     format = reading.options.format or _FILE_EXTENSIONS.get(suffix(path))
-    if path.is_dir():
+    if format is None and brat_partner(path):
+        format = "brat"
+    if huggingface.is_saved_dataset(path):
+        yield from huggingface.read_saved(path, reading)
+    elif path.is_dir():
         yield from _read_folder(path, reading)
     elif format in _FILE_READERS:
         yield from _FILE_READERS[format](path, reading)
@@ -93,17 +115,27 @@ def _read_path(path: Path, reading: Reading) -> Iterator[Record]:
 
 
 def _read_folder(folder: Path, reading: Reading) -> Iterator[Record]:
-    for path in sorted(folder.iterdir()):
+    try:
+        paths = sorted(folder.iterdir())
+    except OSError as error:
+        raise InputError(f"Cannot read {folder}: {error.strerror}.") from None
+    format = reading.options.format
+    for path in paths:
         if _NOT_DATA.match(path.name):
             reading.count("hidden, README, licence and settings files skipped")
-        else:
+        elif suffix(path) == ".ann" and format not in (None, "brat"):
+            reading.count("brat annotation files skipped")
+        elif not (suffix(path) == ".txt" and format in (None, "brat") and brat_partner(path)):
             yield from _read_path(path, reading)
 
 
 def _read_text(text: Text, extension: str, reading: Reading) -> Iterator[Record]:
     if not text.sample:
         return iter(())
-    return _TEXT_READERS[reading.options.format or detect(text, extension, reading)](text, reading)
+    format = reading.options.format or detect(text, extension, reading)
+    if format not in _TEXT_READERS:
+        raise InputError(f"The {format} format cannot come from standard input. Name the file.")
+    return _TEXT_READERS[format](text, reading)
 
 
 def _read_objects(items: Iterable[Any], name: str, reading: Reading) -> Iterator[Record]:

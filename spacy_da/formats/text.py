@@ -4,7 +4,7 @@ import gzip
 import re
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain, groupby, islice
 from pathlib import Path
@@ -52,8 +52,9 @@ def standard_input(encoding: str, live: bool) -> "Text":
 
 
 class Text:
-    """Lines without their ends, to be read once. `head` holds the first, to judge the layout by.
+    """Lines without their ends, to be read once. One of only spaces and tabs is empty.
 
+    `head` holds the first lines, and `sample` those with content, to judge the layout by.
     A `live` stream is never read ahead, so its head ends at its first line with content.
     """
 
@@ -79,6 +80,8 @@ class Text:
             if "\ufeff" in chunk:
                 chunk = _BOM.sub("", chunk if count else chunk.removeprefix("\ufeff"))
             lines = chunk.removesuffix("\n").split("\n")
+            if " \n" in chunk or "\t\n" in chunk or chunk[-1:] in " \t":
+                lines = [line.strip(" \t") and line for line in lines]
             count += len(lines)
             if len(lines[-1]) > MAX_LINE:
                 raise InputError(
@@ -91,16 +94,20 @@ class Text:
         """The lines that are not blank."""
         return ((number, line) for number, line in enumerate(self.lines, 1) if line.strip())
 
-    def blocks(self, padding: str = " \t") -> Iterator[tuple[int, str]]:
-        """Runs of lines that hold more than `padding`, each with its first line's number."""
-        number = 1
-        for filled, run in groupby((line.strip(padding) and line for line in self.lines), bool):
-            lines = list(islice(run, _MAX_BLOCK + 1))
-            if len(lines) > _MAX_BLOCK:
-                raise InputError(
-                    f"{self.name}:{number}: a sequence runs past {MAX_TOKENS:,} tokens. "
-                    "Put a blank line after each sentence."
-                )
-            if filled:
-                yield number, "\n".join(lines)
-            number += len(lines)
+    def blocks(self, key: Callable[[str], object] = bool) -> Iterator[tuple[int, str]]:
+        return self.runs(self.lines, key, 1)
+
+    def runs(
+        self, lines: Iterable[str], key: Callable[[str], object], number: int
+    ) -> Iterator[tuple[int, str]]:
+        """Runs of lines with the same true `key`, each with the number of its first line."""
+        for filled, run in groupby(lines, key):
+            while block := list(islice(run, _MAX_BLOCK)):
+                if filled and len(block) == _MAX_BLOCK:
+                    raise InputError(
+                        f"{self.name}:{number}: a sequence runs past {MAX_TOKENS:,} tokens. "
+                        "Put a blank line after each sentence."
+                    )
+                if filled:
+                    yield number, "\n".join(block)
+                number += len(block)

@@ -17,6 +17,7 @@ from typing import IO, Any, cast
 from spacy_da.docs import split_at_mentions, token_spans, tokenize
 from spacy_da.errors import InputError
 from spacy_da.formats.columns import format_columns
+from spacy_da.formats.conllu import format_conllu
 from spacy_da.formats.docbin import write_docbin
 from spacy_da.formats.jsonl import format_jsonl
 from spacy_da.formats.options import TASKS, check_choice
@@ -26,6 +27,7 @@ from spacy_da.records import Mention, Record
 
 _FORMATTERS: dict[str, Callable[[Record, str, Counter[str]], str]] = {
     "conll": format_columns,
+    "conllu": format_conllu,
     "jsonl": format_jsonl,
 }
 WRITE_FORMATS = ("spacy", *_FORMATTERS)
@@ -62,6 +64,9 @@ def write(
             record = split_at_mentions(record)
             if format in ("conll", "conllu"):
                 record = _without_whitespace(record, task, counts)
+            if format != "jsonl" and not record.words:
+                counts["empty records left out"] += 1
+                continue
             written += 1
             yield record
 

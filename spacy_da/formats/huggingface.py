@@ -1,0 +1,108 @@
+"""Hugging Face `datasets`: an object, a saved folder, a Parquet or Arrow file, or a hub name."""
+
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from spacy_da.errors import InputError
+from spacy_da.formats.reading import Reading
+from spacy_da.formats.rows import RowParser
+from spacy_da.formats.text import open_file
+from spacy_da.records import Record
+
+HUB_PREFIX = "hf:"
+
+
+def is_dataset(source: Any) -> bool:
+    module = sys.modules.get("datasets")  # there is none to be met before it is imported
+    kinds = ("Dataset", "IterableDataset", "DatasetDict", "IterableDatasetDict")
+    return isinstance(
+        source, tuple(getattr(module, kind) for kind in kinds if hasattr(module, kind))
+    )
+
+
+def is_saved_dataset(folder: Path) -> bool:
+    return (folder / "dataset_dict.json").is_file() or all(
+        (folder / name).is_file() for name in ("state.json", "dataset_info.json")
+    )
+
+
+def read_dataset(dataset: Any, name: str, reading: Reading) -> Iterator[Record]:
+    if isinstance(dataset, Mapping):
+        if len(dataset) != 1:
+            raise InputError(
+                f"{name} has the splits {', '.join(map(str, dataset))}. Choose one: its "
+                'subfolder, hf:NAME:SPLIT, or dataset["train"].'
+            )
+        (dataset,) = dataset.values()
+    return _read_rows(dataset.with_format(None), dataset.features or {}, name, reading)
+
+
+def read_saved(path: Path, reading: Reading) -> Iterator[Record]:
+    datasets = _datasets()
+    load = datasets.load_from_disk if path.is_dir() else datasets.Dataset.from_file
+    try:
+        dataset = load(str(path.resolve()))
+    except (OSError, ValueError, KeyError) as error:
+        raise InputError(f"{path} is not a saved dataset ({error}). Save it again.") from None
+    return read_dataset(dataset, str(path), reading)
+
+
+def read_parquet(path: Path, reading: Reading) -> Iterator[Record]:
+    datasets = _datasets()
+    import pyarrow.parquet
+
+    with open_file(path, "rb") as stream:
+        try:
+            table = pyarrow.parquet.ParquetFile(stream)
+            features = datasets.Features.from_arrow_schema(table.schema_arrow)
+            rows = (row for batch in table.iter_batches(1024) for row in batch.to_pylist())
+            yield from _read_rows(rows, features, str(path), reading)
+        except pyarrow.ArrowException as error:
+            raise InputError(f"{path} is not a whole Parquet file ({error}).") from None
+
+
+def read_hub(address: str, reading: Reading) -> Iterator[Record]:
+    """`address` is NAME, NAME:SPLIT or NAME:CONFIG:SPLIT."""
+    datasets = _datasets()
+    name, *rest = address.split(":", 2)
+    config, split = [None, None, *rest][-2:]
+    try:
+        dataset = datasets.load_dataset(name, config, split=split)
+    except Exception as error:  # datasets, the hub client and the network each raise their own
+        raise InputError(
+            f"Cannot load the dataset {address} ({error}). Check the connection and the name: "
+            "hf:NAME, hf:NAME:SPLIT or hf:NAME:CONFIG:SPLIT."
+        ) from None
+    return read_dataset(dataset, HUB_PREFIX + address, reading)
+
+
+def _datasets() -> Any:
+    try:
+        import datasets
+    except ImportError:
+        raise InputError('This input needs an extra: pip install "spacy-da[datasets]".') from None
+    return datasets
+
+
+def _read_rows(
+    rows: Iterable[dict[str, Any]], features: Mapping[str, Any], name: str, reading: Reading
+) -> Iterator[Record]:
+    parse_row = RowParser(reading)
+    classes = {
+        key: labels
+        for key, feature in features.items()
+        if (labels := getattr(getattr(feature, "feature", feature), "names", None))
+    }
+
+    def named(value: Any, labels: list[str]) -> Any:
+        if isinstance(value, list):
+            return [named(item, labels) for item in value]
+        # -1 is ClassLabel's own "no label", as in a hidden test split.
+        return labels[value] if value in range(len(labels)) else reading.marker
+
+    def parse(row: dict[str, Any]) -> Record | None:
+        return parse_row(row | {key: named(row[key], labels) for key, labels in classes.items()})
+
+    return reading.records(name, enumerate(rows, 1), parse)

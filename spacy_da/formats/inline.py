@@ -1,0 +1,74 @@
+"""A sentence per line, each word joined to its labels: `word/TAG`, or spaCy's `word|TAG|IOB`."""
+
+import re
+from collections.abc import Iterator
+
+from spacy_da.errors import InputError
+from spacy_da.formats import names
+from spacy_da.formats.penn import BANNER, unescape
+from spacy_da.formats.reading import BadRecord, Reading, quote
+from spacy_da.formats.text import Text
+from spacy_da.formats.word_labels import WordLabels, are_entity_tags
+from spacy_da.records import Record
+
+_LAYOUT = re.compile(r"[\[\]]|={5,}")  # the Treebank's chunk brackets and paragraph rules
+
+
+def items(lines: list[str]) -> list[str]:
+    found = (item for line in lines if not line.startswith(BANNER) for item in line.split())
+    return [item for item in found if not _LAYOUT.fullmatch(item)]
+
+
+def read_tagged(text: Text, reading: Reading) -> Iterator[Record]:
+    sample = items(text.sample)
+    separator = max("/_", key=lambda mark: sum(mark in item for item in sample))
+    labels = WordLabels(reading, (item.rpartition(separator)[2] for item in sample))
+
+    def parse(raw: str) -> Record | None:
+        words, tags, rows = [], [], []
+        for row, line in enumerate(raw.split("\n")):
+            for item in items([line]):
+                word, _, tag = item.rpartition(separator)
+                if not word or not tag or word.endswith("\\") and word != "\\":
+                    raise BadRecord(f"{quote(item)} has no tag. Write word{separator}TAG.", row)
+                words.append(unescape(word))
+                tags.append(tag)
+                rows.append(row)
+        return _record(words, tags, rows, labels) if words else None
+
+    # The Treebank's own files break a sentence's lines at its chunks.
+    chunked = any(line.startswith(("[ ", "=====")) for line in text.sample)
+    return reading.records(text.name, text.blocks() if chunked else text.numbered(), parse)
+
+
+def read_iob(text: Text, reading: Reading) -> Iterator[Record]:
+    sample = [item for line in text.sample for item in line.split()]
+    width = 3 if sum(item.count("|") > 1 for item in sample) > len(sample) / 2 else 2
+    column: int | None = 1 if reading.task == "pos" else width - 1
+    if choice := reading.options.column:
+        header = ["word", "pos", "ner"] if width == 3 else []
+        if not (column := names.column_index(choice, header, width)):
+            raise InputError(f"{text.name}: {names.no_such_column(choice, header[1:], width)}")
+    elif reading.task == "pos" and width == 2 and are_entity_tags(s.split("|")[-1] for s in sample):
+        column = None
+    labels = WordLabels(reading, (item.rpartition("|")[2] for item in sample))
+
+    def parse(line: str) -> Record:
+        rows = [item.rsplit("|", width - 1) for item in line.split()]
+        for cells in rows:
+            if len(cells) < width or not all(cells):
+                layout = "word|TAG|IOB" if width == 3 else "word|IOB"
+                raise BadRecord(f"{quote('|'.join(cells))} lacks a part. Write {layout}.")
+        tags = None if column is None else [cells[column] for cells in rows]
+        return _record([cells[0] for cells in rows], tags, None, labels)
+
+    return reading.records(text.name, text.numbered(), parse)
+
+
+def _record(
+    words: list[str], tags: list[str] | None, rows: list[int] | None, labels: WordLabels
+) -> Record:
+    record = Record.from_words(words)
+    if tags is not None and labels.reading.wants_labels and labels.reading.task != "textcat":
+        labels.annotate(record, tags, rows)
+    return record

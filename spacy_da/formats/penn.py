@@ -1,0 +1,55 @@
+"""The Penn Treebank's bracketed trees, of which only the words and their tags are kept."""
+
+import re
+from collections.abc import Iterator
+
+from spacy_da.formats.options import MAX_LINE
+from spacy_da.formats.reading import BadRecord, Reading, quote
+from spacy_da.formats.text import Text
+from spacy_da.records import Record
+
+LEAF = re.compile(r"\(\s*([^\s()]+)\s+([^\s()]+)\s*\)")
+BANNER = "*x*"  # the licence at the top of some files
+
+_PHRASE_BRACKETS = re.compile(r"\(\s*[^\s()]*(?=\s*[(\0])|[)\0]")
+_BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
+
+
+def unescape(word: str) -> str:
+    """The word as it stood in the text: `-LRB-` is `(`, and `1\\/2` is `1/2`."""
+    return _BRACKETS.get(word) or word.replace("\\/", "/").replace("\\*", "*")
+
+
+def read_penn(text: Text, reading: Reading) -> Iterator[Record]:
+    def parse(tree: str) -> Record:
+        if tree.count("(") != tree.count(")"):
+            raise BadRecord("this tree's brackets do not balance. Add or remove one.")
+        if stray := _PHRASE_BRACKETS.sub("", LEAF.sub("\0", tree)).split():
+            raise BadRecord(f"{quote(stray[0])} has no tag. Write each word as (TAG word).")
+        leaves = LEAF.findall(tree)
+        spoken = [(tag, word) for tag, word in leaves if tag != "-NONE-"]
+        reading.count("traces skipped", len(leaves) - len(spoken))
+        words = [unescape(word) for _, word in spoken]
+        return Record.from_words(words, tags=[tag for tag, _ in spoken])
+
+    return reading.records(text.name, _trees(text), parse)
+
+
+def _trees(text: Text) -> Iterator[tuple[int, str]]:
+    tree: list[str] = []
+    first = depth = size = 0
+    for number, line in text.numbered():
+        if not tree and line.startswith(BANNER):
+            continue
+        # An unlabelled bracket at the margin opens a tree, even if the last one is not closed.
+        if tree and (re.match(r"\(\s*\(", line) or size > MAX_LINE):
+            yield first, "\n".join(tree)
+            tree, depth, size = [], 0, 0
+        first = first if tree else number
+        tree.append(line)
+        depth, size = depth + line.count("(") - line.count(")"), size + len(line)
+        if depth <= 0:
+            yield first, "\n".join(tree)
+            tree, depth, size = [], 0, 0
+    if tree:
+        yield first, "\n".join(tree)
