@@ -1,0 +1,1 @@
+"""Adaptation methods, the recipes that combine them, and choosing among recipes."""

@@ -1,0 +1,200 @@
+"""The training problem, which each step of a recipe changes."""
+
+import dataclasses
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy import ndarray
+
+from ..crf.adagrad import AdaGrad
+from ..crf.arrays import UNKNOWN, Inputs, Weights, bounds
+from ..crf.decode import Decoder, scores_of
+from ..crf.lbfgs import LBFGS
+from ..crf.objective import Fit, Objective
+from ..features.featurizer import DenseView, Featurizer
+from ..features.views import CodeView
+from .data import Data
+
+# A sequence's part is the number of its source, or one of these.
+TARGET, UNLABELED, IGNORED = -1, -2, -3
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """The one objective, before it is minimised. It is never changed in place: see `replace`.
+
+    There are S sequences, N instances, L labels and F sparse features. A sequence is a text,
+    or a single mention or document.
+    """
+
+    data: Data
+    featurizer: Featurizer
+    inputs: Inputs
+    parts: ndarray  # (S,)
+    codes: ndarray  # (N,) as in crf.arrays; UNKNOWN on unlabelled text until a step says more
+    sequence_weights: ndarray  # (S,)
+    token_weights: ndarray  # (N,)
+    optimizer: AdaGrad | LBFGS
+    penalty: float
+    margin: float = 0.0
+    seed: int = 0
+    soft: ndarray | None = None
+    feature_penalties: ndarray | None = None  # (F,) multiples of the penalty
+    specific: dict[int, float] = field(default_factory=dict)  # by source or TARGET: mu / penalty
+    prior: Weights | None = None
+    start: Weights | None = None
+    after_fit: tuple[Callable[["Problem", Weights], Weights], ...] = ()
+    notes: tuple[str, ...] = ()  # what the steps have to tell the user
+
+    def replace(self, **changes: Any) -> "Problem":
+        return dataclasses.replace(self, **changes)
+
+    def noting(self, note: str) -> "Problem":
+        return self.replace(notes=(*self.notes, note)).with_model_of(self)
+
+    def with_model_of(self, other: "Problem") -> "Problem":
+        """Share the other's fit, if it has one, where the two objectives are the same."""
+        self.__dict__.update({k: v for k, v in vars(other).items() if k in ("fit", "model")})
+        return self
+
+    # Sequences, by number
+
+    @property
+    def source(self) -> ndarray:
+        return np.flatnonzero(self.parts >= 0)
+
+    @property
+    def target(self) -> ndarray:
+        return np.flatnonzero(self.parts == TARGET)
+
+    @property
+    def unlabeled(self) -> ndarray:
+        return np.flatnonzero(self.parts == UNLABELED)
+
+    @property
+    def labelled(self) -> ndarray:
+        return np.flatnonzero(self.parts >= TARGET)
+
+    @property
+    def target_text(self) -> ndarray:
+        return np.flatnonzero((self.parts == TARGET) | (self.parts == UNLABELED))
+
+    @property
+    def sources(self) -> dict[int, ndarray]:
+        return {int(d): np.flatnonzero(self.parts == d) for d in np.unique(self.parts) if d >= 0}
+
+    def tokens(self, sequences: ndarray) -> ndarray:
+        """The instances of some sequences."""
+        return self.inputs.tokens_of(sequences)
+
+    def starts(self, sequences: ndarray) -> ndarray:
+        """Where each sequence starts in `tokens(sequences)`."""
+        return bounds(self.inputs.lengths[sequences])
+
+    @property
+    def n_labels(self) -> int:
+        return len(self.data.labels)
+
+    @property
+    def n_features(self) -> int:
+        return self.featurizer.n_features
+
+    def random(self) -> np.random.Generator:
+        return np.random.default_rng(self.seed)
+
+    # Changes that many steps make
+
+    def scaled(self, sequences: ndarray, factor: ndarray | float) -> "Problem":
+        weights = self.sequence_weights.copy()
+        weights[sequences] *= factor
+        return self.replace(sequence_weights=weights)
+
+    def only(self, sequences: ndarray) -> "Problem":
+        """Learning from these sequences alone."""
+        return self.scaled(np.delete(np.arange(len(self.parts)), sequences), 0)
+
+    def relabelled(self, sequences: ndarray, codes: ndarray | int) -> "Problem":
+        changed = self.codes.copy()
+        changed[self.tokens(sequences)] = codes
+        return self.replace(codes=changed)
+
+    def hiding(self, sequences: ndarray, part: int = UNLABELED) -> "Problem":
+        """With the labels of these sequences out of every step's reach."""
+        parts = self.parts.copy()
+        parts[sequences] = part
+        return self.relabelled(sequences, UNKNOWN).replace(parts=parts)
+
+    def with_optimizer(self, **changes: Any) -> "Problem":
+        """With other settings for AdaGrad. L-BFGS has none that steps change."""
+        if not isinstance(self.optimizer, AdaGrad):
+            return self
+        return self.replace(optimizer=dataclasses.replace(self.optimizer, **changes))
+
+    def with_codes_view(self, view: CodeView, templates: Sequence[str]) -> "Problem":
+        featurizer, inputs = self.featurizer.with_block(
+            templates, view, self.data.tokens, self.inputs
+        )
+        penalties = self.feature_penalties
+        if penalties is not None:
+            penalties = np.append(penalties, np.ones(featurizer.n_features - len(penalties)))
+        return self.replace(featurizer=featurizer, inputs=inputs, feature_penalties=penalties)
+
+    def with_dense_view(self, view: DenseView) -> "Problem":
+        featurizer, inputs = self.featurizer.with_view(view, self.data.tokens, self.inputs)
+        return self.replace(featurizer=featurizer, inputs=inputs)
+
+    # The solution
+
+    @cached_property
+    def fit(self) -> Fit:
+        penalties = self.feature_penalties
+        objective = Objective(
+            self.inputs,
+            self.n_features,
+            self.data.allowed,
+            self.codes,
+            self.soft,
+            self.token_weights,
+            self.sequence_weights,
+            domains=np.maximum(self.parts, TARGET),
+            penalty=self.penalty,
+            feature_penalties=None if penalties is None else self.penalty * penalties,
+            specific={domain: self.penalty * mu for domain, mu in self.specific.items()},
+            prior=self.prior,
+            margins=self.data.task.margins(self.data.labels, self.margin),
+        )
+        return self.optimizer.fit(objective, self.start)
+
+    @cached_property
+    def model(self) -> Weights:
+        """The weights for the target domain, fitted when first asked for."""
+        weights = self.fit.for_domain(TARGET)
+        for adjust in self.after_fit:
+            weights = adjust(self, weights)
+        return weights
+
+    def decoder(self, weights: Weights) -> Decoder:
+        return Decoder(weights.transitions, self.data.allowed)
+
+    def predict(self, sequences: ndarray, weights: Weights | None = None) -> ndarray:
+        """The best label for each instance of the sequences."""
+        weights = weights or self.model
+        return self.decoder(weights).viterbi(*scores_of(weights, self.inputs, sequences))
+
+    def marginals(self, sequences: ndarray, weights: Weights | None = None) -> ndarray:
+        """(instances, L) probabilities."""
+        weights = weights or self.model
+        scores, starts = scores_of(weights, self.inputs, sequences)
+        return self.decoder(weights).posterior(scores, starts).marginals
+
+    def counts(self, sequences: ndarray, gold: ndarray, predicted: ndarray) -> ndarray:
+        """(sequences, 3) correct, predicted and gold items, from the instances' labels."""
+        counts = self.data.task.counts(self.data.labels, gold, predicted)
+        summed = np.concatenate([np.zeros((1, 3)), np.cumsum(counts, axis=0)])
+        return np.diff(summed[self.starts(sequences)], axis=0)
+
+
+Step = Callable[[Problem], Problem]

@@ -1,0 +1,1 @@
+"""A weighted linear-chain CRF: arrays in, arrays out."""

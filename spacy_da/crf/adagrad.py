@@ -1,0 +1,152 @@
+"""The default optimiser: AdaGrad with one step size per row of weights.
+
+The penalty is met as in FTRL-proximal (McMahan 2011): each pass adds it to the step's
+denominator and pulls the rows towards the prior once. So a penalty of any size is stable, and
+a token with no gradient costs nothing.
+"""
+
+import math
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+from numpy import ndarray
+
+from .arrays import Weights, aligned_zeros
+from .compile import kernel
+from .objective import Fit, Layout, Objective, Worker
+from .simd import LANES, load, store
+from .sweep import Update
+
+_SEQUENCES_PER_THREAD = 1000  # with fewer, merging the threads' weights costs more than it saves
+
+
+@kernel
+def _meet_penalty(update: Update, rows: ndarray, penalties: ndarray, prior: ndarray) -> None:
+    matrix, history = update.into, update.history
+    for row in rows:
+        stiffness = math.sqrt(history[row, 0]) / update.rate + history[row, 1]
+        history[row, 1] += 2 * penalties[row]
+        keep = stiffness / (stiffness + 2 * penalties[row])
+        mean = row if row < len(prior) - 1 else len(prior) - 1  # the last row is zero
+        for k in range(0, matrix.shape[1], LANES):
+            store(matrix, row, k, load(matrix, row, k) * keep + load(prior, mean, k) * (1 - keep))
+
+
+@kernel
+def _merge(matrices: ndarray, histories: ndarray, before: ndarray, rows: ndarray) -> None:
+    """Give every thread the mean of each row, weighted by how much gradient each one saw."""
+    for row in rows:
+        seen = 0.0
+        for n in range(len(matrices)):
+            seen += histories[n, row, 0] - before[row]
+        if seen <= 0:
+            continue
+        for k in range(0, matrices.shape[2], LANES):
+            mean = load(matrices[0], row, k) * ((histories[0, row, 0] - before[row]) / seen)
+            for n in range(1, len(matrices)):
+                mean = mean + load(matrices[n], row, k) * (
+                    (histories[n, row, 0] - before[row]) / seen
+                )
+            for n in range(len(matrices)):
+                store(matrices[n], row, k, mean)
+        for n in range(len(matrices)):
+            histories[n, row, 0] = before[row] + seen
+
+
+def _visits(layout: Layout) -> tuple[ndarray, ndarray]:
+    """A heavy sequence is visited several times: AdaGrad would scale one large step away."""
+    weights = layout.sequence_weights
+    repeats = np.ceil(weights / max(1.0, weights.sum() / max(1, 3 * len(weights))) - 1e-3)
+    repeats = np.maximum(repeats, 1).astype(np.int64)
+    shares = (weights / repeats).astype(np.float32)
+    return np.repeat(layout.sequences, repeats), np.repeat(shares, repeats)
+
+
+@dataclass(frozen=True)
+class AdaGrad:
+    epochs: int = 5
+    min_visits: int = 0  # small data gets further passes, up to max_epochs, to see so many sequences
+    max_epochs: int = 30
+    rate: float = 0.3
+    damping: float = 1.0  # what the sum of squared gradients starts at
+    decay: float = 0.3  # the rate in the last pass, as a share of the first
+    dropout: float = 0.0  # the share of sparse features dropped from each token at each visit
+    negligible: float = 0.01  # gradients with a smaller norm are skipped
+    seed: int = 0
+    threads: int = 1
+
+    def __post_init__(self) -> None:
+        if min(self.epochs, self.threads, self.rate, self.damping, self.decay) <= 0:
+            raise ValueError("epochs, threads, rate, damping and decay must be above 0")
+        if not 0 <= self.dropout < 1:
+            raise ValueError(f"dropout must be at least 0 and below 1, not {self.dropout}")
+
+    def fit(
+        self,
+        objective: Objective,
+        start: Weights | None = None,
+        progress: Callable[[float], None] | None = None,
+    ) -> Fit:
+        """Minimise from `start`, or else from the prior. `progress` is told the share done."""
+        layout = Layout(objective)
+        visits, weights = _visits(layout)
+        wanted = math.ceil(self.min_visits / max(1, len(visits)))
+        epochs = max(self.epochs, min(self.max_epochs, wanted))
+        threads = max(1, min(self.threads, len(visits) // _SEQUENCES_PER_THREAD))
+        matrices = _replicas(layout, start or objective.prior, threads)
+        histories = np.zeros((*matrices.shape[:2], 2), np.float32)
+        histories[:, :, 0] = self.damping
+        prior = _prior(layout)
+        workers = [Worker(layout, np.float32) for _ in range(threads)]
+        row_shares = np.array_split(layout.rows, threads)
+        # Skipping unlikely labels is safe only where every label can follow every other.
+        cutoff = self.negligible * 1e-3 if objective.allowed.all() else 0.0
+        random = np.random.default_rng(self.seed)
+
+        def run(n: int, rate: float, order: ndarray, seeds: ndarray) -> float:
+            settings = rate, float(self.dropout), cutoff, float(self.negligible)
+            update = Update(matrices[n], histories[n], *settings)
+            _meet_penalty(update, layout.rows, layout.penalties, prior)
+            mine = order[n::threads]
+            return workers[n].sweep(visits[mine], weights[mine], seeds[mine], matrices[n], update)
+
+        def merge(rows: ndarray, before: ndarray) -> None:
+            _merge(matrices, histories, before, rows)
+
+        with ThreadPoolExecutor(threads) as pool:
+            for epoch in range(epochs):
+                rate = self.rate * (1 - (1 - self.decay) * epoch / max(1, epochs - 1))
+                order = random.permutation(len(visits))
+                seeds = random.integers(2**62, size=len(visits))
+                before = histories[0, :, 0].copy()
+                jobs = [pool.submit(run, n, rate, order, seeds) for n in range(threads)]
+                loss = sum(job.result() for job in jobs)
+                if not math.isfinite(loss):
+                    raise FloatingPointError(
+                        f"AdaGrad stopped in pass {epoch + 1}: the loss overflowed. "
+                        "Lower the rate, or scale the features and weights down."
+                    )
+                if threads > 1:
+                    list(pool.map(merge, row_shares, [before] * threads))
+                if progress:
+                    progress((epoch + 1) / epochs)
+        return layout.result(matrices[0], loss, f"made all {epochs} passes")
+
+
+def _replicas(layout: Layout, start: Weights | None, threads: int) -> ndarray:
+    """(threads, rows, W): each thread steps its own copy, so that no result depends on timing."""
+    first = layout.matrix(start, np.float32)
+    if threads == 1:
+        return first[None]
+    copies = aligned_zeros(threads * len(first), first.shape[1]).reshape(threads, *first.shape)
+    if start is not None:
+        copies[:] = first
+    return copies
+
+
+def _prior(layout: Layout) -> ndarray:
+    """The prior's rows, then one row of zeros that stands for all further rows."""
+    prior = layout.objective.prior or Weights.zeros(layout.n_labels, 0, 0)
+    return prior.grown(layout.n_labels, layout.n_dense, len(prior.sparse) + 1).matrix

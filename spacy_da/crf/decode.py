@@ -1,0 +1,214 @@
+"""From weights to scores, best paths and probabilities."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy import ndarray
+
+from .arrays import UNKNOWN, Inputs, Weights, aligned_zeros, bounds, padded
+from .compile import inline, kernel
+from .lattice import Lattice, backward, make_lattice, predict, set_transitions
+from .rows import combine, row_max, select
+from .simd import LANES, at_least, load, lowest_bit, maximum, store
+from .sweep import gather_dense
+
+_FORBIDDEN = -1e30
+_OVERRULED = -1e12  # far above _FORBIDDEN: a path stays valid even if fixed labels are not
+
+
+@kernel
+def _add_scores(
+    inputs: Inputs,
+    tokens: ndarray,
+    sparse_weights: ndarray,
+    dense_weights: ndarray,
+    counting: ndarray,
+    buffer: ndarray,
+    ones: ndarray,
+    out: ndarray,
+) -> None:
+    offsets, ids, values = inputs.sparse
+    for n in range(len(tokens)):
+        begin, end = offsets[tokens[n]], offsets[tokens[n] + 1]
+        scales = values[begin:] if len(values) else ones
+        combine(out, n, sparse_weights, ids[begin:], scales, end - begin)
+        if len(counting):
+            gather_dense(inputs, tokens[n], buffer)
+            combine(out, n, dense_weights, counting, buffer, len(counting))
+
+
+def add_scores(
+    out: ndarray, inputs: Inputs, tokens: ndarray, sparse_weights: ndarray, dense_weights: ndarray
+) -> None:
+    """out[n] += the features of tokens[n] times the weights; all are (any, W) float32."""
+    size, offsets = inputs.dense.size, inputs.sparse.offsets
+    ones = np.ones((offsets[tokens + 1] - offsets[tokens]).max(initial=0), np.float32)
+    counting, buffer = np.arange(size, dtype=np.int32), np.empty(size, np.float32)
+    _add_scores(inputs, tokens, sparse_weights, dense_weights, counting, buffer, ones, out)
+
+
+def emission_scores(weights: Weights, inputs: Inputs, tokens: ndarray | None = None) -> ndarray:
+    """(tokens, W) float32. The inputs' feature ids must lie within the weights."""
+    if inputs.dense.size != weights.n_dense:
+        raise ValueError(f"the weights need {weights.n_dense} dense features")
+    tokens = np.arange(inputs.starts[-1]) if tokens is None else tokens
+    matrix = weights.matrix.astype(np.float32, copy=False)[weights.n_labels :]
+    out = aligned_zeros(len(tokens), matrix.shape[1])
+    add_scores(out, inputs, tokens, matrix[weights.n_dense :], matrix)
+    return out
+
+
+@inline
+def _best_of_sum(left: ndarray, t: int, right: ndarray, row: int, spare: ndarray) -> int:
+    """The first j that maximises left[t, j] + right[row, j]."""
+    for k in range(0, left.shape[1], LANES):
+        store(spare, 0, k, load(left, t, k) + load(right, row, k))
+    top, best = row_max(spare, t - t), 0
+    for k in range(left.shape[1] - LANES, -1, -LANES):
+        bits = at_least(load(spare, 0, k), top)
+        best = k + lowest_bit(bits) if bits else best
+    return best
+
+
+@kernel
+def _viterbi(
+    scores: ndarray,
+    starts: ndarray,
+    forward: ndarray,
+    reverse: ndarray,
+    slack: ndarray,
+    spare: ndarray,
+    ids: ndarray,
+    path: ndarray,
+) -> None:
+    """delta[t, j] = scores[t, j] + max_i delta[t - 1, i] + forward[i, j], in place of scores.
+
+    Label i cannot matter if it trails the leader by more than slack[leader, i], the most that
+    any next label could favour it. That leaves one to three of the L terms, and stays exact.
+    """
+    edge, width = len(ids), scores.shape[1]
+    for s in range(len(starts) - 1):
+        first, end = starts[s], starts[s + 1]
+        if first == end:
+            continue
+        for k in range(0, width, LANES):
+            store(scores, first, k, load(scores, first, k) + load(forward, edge, k))
+        for t in range(first + 1, end):
+            leader = min(_best_of_sum(scores, t - 1, slack, edge, spare), edge - 1)
+            lead = scores[t - 1, leader]
+            for k in range(0, width, LANES):
+                store(spare, 0, k, load(scores, t - 1, k) - lead + load(slack, leader, k))
+            count = select(spare, t - t, 0.0, edge, ids)
+            for k in range(0, width, LANES):
+                best = load(forward, leader, k)
+                for n in range(count):
+                    best = maximum(best, load(forward, ids[n], k) + (scores[t - 1, ids[n]] - lead))
+                store(scores, t, k, load(scores, t, k) + best)
+        label = edge
+        for t in range(end - 1, first - 1, -1):
+            label = path[t] = min(_best_of_sum(scores, t, reverse, label, spare), edge - 1)
+
+
+@kernel
+def _posterior(
+    scores: ndarray,
+    starts: ndarray,
+    transitions: ndarray,
+    path: ndarray,
+    lattice: Lattice,
+    links: ndarray,
+    log_z: ndarray,
+) -> None:
+    """Replace scores by marginals. links[t] = P(path[t] | path[t - 1]), if there is a path."""
+    shift = set_transitions(lattice, transitions)
+    for s in range(len(starts) - 1):
+        first, n = starts[s], starts[s + 1] - starts[s]
+        if n == 0:
+            continue
+        log_z[s] = backward(lattice, scores[first:], n, 0.0) + shift * (n - 1)
+        for t in range(n):
+            predict(lattice, t, n - n + UNKNOWN)
+            for k in range(0, scores.shape[1], LANES):
+                store(lattice.known, t, k, load(lattice.predicted, t, k))
+                store(scores, first + t, k, load(lattice.predicted, t, k))
+            if len(path) and t > 0:
+                i, j = path[first + t - 1], path[first + t]
+                links[first + t] = lattice.forward[i, j] * lattice.ahead[t, j] * lattice.reach[t, i]
+
+
+class Posterior:
+    """Probabilities of tokens, and of stretches of one given path."""
+
+    def __init__(self, marginals: ndarray, log_z: ndarray, path: ndarray, links: ndarray) -> None:
+        self.marginals = marginals  # (N, L)
+        self.log_z = log_z  # (S,)
+        self._path, self._links = path, links
+
+    def of_spans(self, firsts: ndarray, ends: ndarray) -> ndarray:
+        """The probability that tokens first:end all have the path's labels."""
+        logs = np.concatenate([[0], np.cumsum(np.log(np.maximum(self._links, 1e-30)))])
+        chain = np.exp(logs[ends] - logs[firsts + 1])
+        return np.minimum(self.marginals[firsts, self._path[firsts]] * chain, 1)
+
+
+class Decoder:
+    """Decodes (N, W) float32 scores under one set of transitions. It leaves them unchanged."""
+
+    def __init__(self, transitions: ndarray, allowed: ndarray) -> None:
+        n = self.n_labels = len(transitions)
+        self.allowed = allowed
+        self._transitions = aligned_zeros(n, padded(n))
+        self._transitions[:, :n] = transitions
+
+    @cached_property
+    def _tables(self) -> tuple[ndarray, ndarray, ndarray]:
+        """Forward, reverse and slack, each (L + 1, W). Row L is the sequence's edge."""
+        n = self.n_labels
+        table = np.zeros((n + 1, n + 1), np.float32)
+        table[:n, :n] = self._transitions[:, :n]
+        table[~self.allowed] = _FORBIDDEN
+        forward, reverse, slack = (aligned_zeros(n + 1, padded(n)) for _ in range(3))
+        forward[:], reverse[:] = 4 * _FORBIDDEN, 4 * _FORBIDDEN
+        forward[:, :n], reverse[:, :n] = table[:, :n], table.T[:, :n]
+        for leader in range(n):
+            slack[leader, :n] = (table[:n, :n] - table[leader, :n]).max(axis=1)
+        return forward, reverse, slack
+
+    def _working_copy(self, scores: ndarray, starts: ndarray, fixed: ndarray | None) -> ndarray:
+        if scores.shape != (starts[-1], padded(self.n_labels)):
+            raise ValueError("scores must hold one padded row per token")
+        scores = np.array(scores, np.float32)
+        if fixed is not None:
+            tokens = np.flatnonzero(fixed >= 0)
+            kept = scores[tokens, fixed[tokens]]
+            scores[tokens] = _OVERRULED
+            scores[tokens, fixed[tokens]] = kept
+        return scores
+
+    def viterbi(self, scores: ndarray, starts: ndarray, fixed: ndarray | None = None) -> ndarray:
+        """The best allowed path that has the label fixed[t] wherever that is not UNKNOWN."""
+        scores = self._working_copy(scores, starts, fixed)
+        path = np.empty(len(scores), np.int32)
+        spare, ids = np.empty((1, scores.shape[1]), np.float32), np.empty(self.n_labels, np.int32)
+        _viterbi(scores, starts, *self._tables, spare, ids, path)
+        return path
+
+    def posterior(
+        self,
+        scores: ndarray,
+        starts: ndarray,
+        fixed: ndarray | None = None,
+        path: ndarray | None = None,
+    ) -> Posterior:
+        scores = self._working_copy(scores, starts, fixed)
+        path = np.empty(0, np.int32) if path is None else path
+        links, log_z = np.ones(len(path)), np.zeros(len(starts) - 1)
+        lattice = make_lattice(self.allowed, int(np.diff(starts).max(initial=1)), np.float32)
+        _posterior(scores, starts, self._transitions, path, lattice, links, log_z)
+        return Posterior(scores[:, : self.n_labels], log_z, path, links)
+
+
+def scores_of(weights: Weights, inputs: Inputs, sequences: ndarray) -> tuple[ndarray, ndarray]:
+    """The scores of some sequences, and where each starts among them."""
+    scores = emission_scores(weights, inputs, inputs.tokens_of(sequences))
+    return scores, bounds(inputs.starts[sequences + 1] - inputs.starts[sequences])

@@ -1,0 +1,98 @@
+"""The exact optimiser: L-BFGS on the objective's value and gradient, in float64."""
+
+import logging
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+from numpy import ndarray
+
+from .arrays import Weights
+from .objective import Fit, Layout, Objective, Worker
+from .sweep import Update
+
+logger = logging.getLogger("spacy_da")
+
+
+class Exact:
+    """The objective as a function of the whole weight matrix."""
+
+    def __init__(self, layout: Layout, threads: int = 1) -> None:
+        self.layout = layout
+        self.prior = layout.matrix(layout.objective.prior, np.float64)[layout.rows]
+        self.workers = [Worker(layout, np.float64) for _ in range(threads)]
+
+    def _share(self, n: int, matrix: ndarray) -> tuple[float, ndarray]:
+        layout, mine = self.layout, slice(n, None, len(self.workers))
+        visits, weights = layout.sequences[mine].copy(), layout.sequence_weights[mine].copy()
+        update = Update(np.zeros_like(matrix), np.zeros((0, 2), np.float32), 0.0, 0.0, 0.0, 0.0)
+        loss = self.workers[n].sweep(visits, weights, np.zeros_like(visits), matrix, update)
+        return loss, update.into[layout.rows]
+
+    def __call__(self, matrix: ndarray) -> tuple[float, ndarray]:
+        """The value, and the gradient of the rows `layout.rows`."""
+        threads = len(self.workers)
+        with ThreadPoolExecutor(threads) as pool:
+            shares = list(pool.map(self._share, range(threads), [matrix] * threads))
+        distance = matrix[self.layout.rows] - self.prior
+        gradient = 2 * self.layout.penalties[self.layout.rows, None] * distance
+        value = float(np.vdot(gradient, distance)) / 2
+        for loss, part in shares:
+            value += loss
+            gradient += part
+        return value, gradient
+
+
+@dataclass(frozen=True)
+class LBFGS:
+    max_iterations: int = 200
+    tolerance: float = 1e-6  # stop when an iteration improves the loss by a smaller share
+    threads: int = 1
+
+    def __post_init__(self) -> None:
+        if min(self.max_iterations, self.threads) < 1:
+            raise ValueError("max_iterations and threads must be at least 1")
+
+    def fit(
+        self,
+        objective: Objective,
+        start: Weights | None = None,
+        progress: Callable[[float], None] | None = None,
+    ) -> Fit:
+        from scipy.optimize import minimize
+
+        layout = Layout(objective)
+        exact, rows, n_labels = Exact(layout, self.threads), layout.rows, layout.n_labels
+        matrix = layout.matrix(start or objective.prior, np.float64)
+        # Rows are searched in units of their penalty, or a very large one would stall the rest.
+        unit = 1 / np.sqrt(1 + layout.penalties[rows, None].astype(np.float64))
+        mean = exact.prior[:, :n_labels]
+        done = iter(np.linspace(0, 1, self.max_iterations + 1)[1:])
+
+        def place(x: ndarray) -> None:
+            matrix[rows, :n_labels] = mean + x.reshape(-1, n_labels) * unit
+
+        def evaluate(x: ndarray) -> tuple[float, ndarray]:
+            place(x)
+            value, gradient = exact(matrix)
+            return value, (gradient[:, :n_labels] * unit).ravel()
+
+        found = minimize(
+            evaluate,
+            ((matrix[rows, :n_labels] - mean) / unit).ravel(),
+            jac=True,
+            method="L-BFGS-B",
+            callback=lambda _: progress and progress(next(done, 1.0)),
+            options={"maxiter": self.max_iterations, "ftol": self.tolerance, "maxcor": 6},
+        )
+        place(found.x)
+        stopped = f"converged after {found.nit} iterations"
+        if not found.success:
+            stopped = f"stopped after {found.nit} iterations, before converging: " + (
+                "it reached max_iterations; raise that for an exact optimum"
+                if found.status == 1
+                else "no step along the search direction lowered the loss"
+            )
+            logger.warning("L-BFGS %s.", stopped)
+        return layout.result(matrix, float(found.fun), stopped)

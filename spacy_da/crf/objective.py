@@ -1,0 +1,168 @@
+"""The one objective.
+
+    sum_s weight_s sum_t weight_t loss_t(shared + specific[domain_s])
+    + sum_rows penalty_row |shared_row - prior_row|^2 + sum_d mu_d |specific_d|^2
+
+where weight_s includes the domain's lambda, and loss_t is given in lattice.sequence_loss.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy import ndarray
+
+from .arrays import (
+    SOFT,
+    UNKNOWN,
+    Inputs,
+    Weights,
+    aligned_zeros,
+    padded,
+    require_finite,
+)
+from .domains import add_specific_features, mark_features
+from .lattice import make_lattice
+from .sweep import Scratch, Targets, Update, sweep
+
+FROZEN = 1e12  # a penalty that holds a row at its prior
+
+
+@dataclass(frozen=True, eq=False)
+class Objective:
+    inputs: Inputs
+    n_features: int
+    allowed: ndarray  # (L + 1, L + 1) bool, as in arrays.any_order
+    codes: ndarray  # (N,) a label, UNKNOWN, ENTROPY or SOFT - r
+    soft: ndarray | None = None  # (any, L); rows sum to 1
+    token_weights: ndarray | float = 1.0  # (N,); a weight of 0 makes the label unknown
+    sequence_weights: ndarray | float = 1.0  # (S,)
+    domains: ndarray | None = None  # (S,); all 0 if not given
+    domain_weights: ndarray | None = None  # lambda per domain
+    penalty: float = 0.0  # on transitions and dense rows, and on sparse rows by default
+    feature_penalties: ndarray | None = None  # (F,)
+    specific: dict[int, float] = field(default_factory=dict)  # mu of domains with own weights
+    prior: Weights | None = None
+    margins: ndarray | float = 0.0  # (L,): how far each gold label must lead (softmax-margin)
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    shared: Weights
+    specific: dict[int, tuple[ndarray, ndarray]]  # domain: feature ids, their (any, L) weights
+    loss: float  # the objective's value; from AdaGrad, the data term during the last pass
+    stopped: str  # why the optimiser ended, in words
+
+    def for_domain(self, domain: int) -> Weights:
+        if domain not in self.specific:
+            return self.shared
+        weights = self.shared.copy()
+        ids, rows = self.specific[domain]
+        weights.sparse[ids] += rows
+        return weights
+
+
+def _spread_out(name: str, values: Any, size: int) -> ndarray:
+    if np.ndim(values) and np.shape(values) != (size,):
+        raise ValueError(f"{name} must hold {size} values, not {np.shape(values)}")
+    require_finite(name, values, non_negative=True)
+    return np.array(np.broadcast_to(values, size), np.float32)
+
+
+def _targets(objective: Objective) -> Targets:
+    n_labels, starts = len(objective.allowed) - 1, objective.inputs.starts
+    soft = np.zeros((0, n_labels)) if objective.soft is None else objective.soft
+    require_finite("soft labels", soft, non_negative=True)
+    if soft.shape[1:] != (n_labels,) or not np.allclose(soft.sum(axis=1), 1, atol=1e-3):
+        raise ValueError(f"each soft label must hold {n_labels} probabilities that sum to 1")
+    codes = objective.codes
+    if codes.shape != (starts[-1],) or ((codes >= n_labels) | (codes <= SOFT - len(soft))).any():
+        raise ValueError("there must be one label per token, each within the label set")
+    weights = _spread_out("token weights", objective.token_weights, len(codes))
+    codes = np.where(weights > 0, codes, UNKNOWN).astype(np.int32)
+    margins = _spread_out("margins", objective.margins, n_labels)
+    return Targets(codes, np.ascontiguousarray(soft, np.float32), weights, margins)
+
+
+class Layout:
+    """An objective, checked and laid out for the kernels.
+
+    A domain's own weights become further sparse rows, which only its tokens point to.
+    """
+
+    def __init__(self, objective: Objective) -> None:
+        inputs, n_sequences = objective.inputs, len(objective.inputs.starts) - 1
+        inputs.check(objective.n_features)
+        self.objective = objective
+        self.targets = _targets(objective)
+        domains = np.zeros(n_sequences, int) if objective.domains is None else objective.domains
+        weights = _spread_out("sequence weights", objective.sequence_weights, n_sequences)
+        if objective.domain_weights is not None:
+            require_finite("domain weights", objective.domain_weights, non_negative=True)
+            weights *= objective.domain_weights[domains]
+        labelled = np.concatenate([[0], np.cumsum(self.targets.codes != UNKNOWN)])[inputs.starts]
+        self.sequences = np.flatnonzero((weights > 0) & (np.diff(labelled) > 0))
+        self.sequence_weights = weights[self.sequences]
+
+        members = {d: self.sequences[domains[self.sequences] == d] for d in objective.specific}
+        self.inputs, self.own = add_specific_features(inputs, objective.n_features, members)
+        self.n_labels, self.n_dense = len(objective.allowed) - 1, inputs.dense.size
+        self.n_shared = self.n_labels + self.n_dense
+        sparse = objective.feature_penalties
+        parts = [
+            (objective.penalty, self.n_shared),
+            (objective.penalty if sparse is None else sparse, objective.n_features),
+            *((objective.specific[domain], len(ids)) for domain, ids in self.own.items()),
+        ]
+        self.penalties = np.concatenate([_spread_out("penalties", *part) for part in parts])
+        seen = np.zeros(len(self.penalties), bool)
+        seen[: self.n_shared] = True
+        mark_features(self.inputs.starts, self.inputs.sparse, self.sequences, seen[self.n_shared :])
+        self.rows = np.flatnonzero(seen)  # the others keep their starting values
+
+    def matrix(self, weights: Weights | None, dtype: Any) -> ndarray:
+        """A new matrix with a row for every parameter."""
+        shape = self.n_labels, self.n_dense, len(self.penalties) - self.n_shared
+        if weights is None:
+            return Weights.zeros(*shape, dtype).matrix
+        if len(weights.sparse) > self.objective.n_features:
+            raise ValueError("labels and features may be added to weights, but not removed")
+        require_finite("weights", weights.matrix)
+        return weights.grown(*shape, dtype).matrix
+
+    def result(self, matrix: ndarray, loss: float, stopped: str) -> Fit:
+        end = self.n_shared + self.objective.n_features
+        shared = Weights(matrix[:end], self.n_labels, self.n_dense)
+        specific = {}
+        for domain, ids in self.own.items():
+            specific[domain] = ids, matrix[end : end + len(ids), : self.n_labels]
+            end += len(ids)
+        return Fit(shared, specific, loss, stopped)
+
+
+class Worker:
+    """One thread's working memory."""
+
+    def __init__(self, layout: Layout, dtype: Any) -> None:
+        self.layout = layout
+        starts, width = layout.inputs.starts, padded(layout.n_labels)
+        n = int(np.diff(starts)[layout.sequences].max(initial=1))
+        entries = int(np.diff(layout.inputs.sparse.offsets[starts]).max(initial=0)) + 1
+        self.lattice = make_lattice(layout.objective.allowed, n, dtype)
+        self.scratch = Scratch(
+            scores=aligned_zeros(n, width, dtype),
+            by_score=aligned_zeros(n, width, dtype),
+            by_shared=aligned_zeros(layout.n_shared, width, dtype),
+            ends=np.zeros(n + 1, np.int64),
+            rows=np.zeros(entries, np.int32),
+            values=np.zeros(entries, dtype),
+            weights=np.zeros(n, dtype),
+            dense_rows=np.arange(layout.n_labels, layout.n_shared, dtype=np.int32),
+            dense_values=np.zeros(layout.n_dense, dtype),
+        )
+
+    def sweep(
+        self, visits: ndarray, weights: ndarray, seeds: ndarray, matrix: ndarray, update: Update
+    ) -> float:
+        data = self.layout.inputs, self.layout.targets
+        return sweep(*data, visits, weights, seeds, matrix, update, self.lattice, self.scratch)

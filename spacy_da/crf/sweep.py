@@ -1,0 +1,153 @@
+"""One pass over the sequences, which either sums the gradient or takes AdaGrad steps."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy import ndarray
+
+from .arrays import Inputs
+from .compile import inline, kernel, routine
+from .lattice import Lattice, backward, sequence_gradient, sequence_loss, set_transitions
+from .rows import add_row, clear_row, combine, row_dot
+
+_BATCH = 4  # transitions and dense rows, which every token shares, move once in so many sequences
+
+
+class Targets(NamedTuple):
+    codes: ndarray  # (N,) int32
+    soft: ndarray  # (any, L) float32
+    weights: ndarray  # (N,) float32, per token
+    margins: ndarray  # (L,) float32
+
+
+class Update(NamedTuple):
+    """Where gradients go. With a rate of 0 they are summed in `into`; else it takes steps."""
+
+    into: ndarray  # (rows, W)
+    history: ndarray  # (rows, 2) float32: summed squared gradient norms; penalty met so far
+    rate: float
+    dropout: float
+    cutoff: float  # lattice mass below this is ignored
+    negligible: float  # a token's gradient norm below this is ignored
+
+
+class Scratch(NamedTuple):
+    scores: ndarray  # (n, W)
+    by_score: ndarray  # (n, W)
+    by_shared: ndarray  # (L + D, W)
+    ends: ndarray  # (n + 1,) int64: token t keeps rows[ends[t]:ends[t + 1]]
+    rows: ndarray  # int32
+    values: ndarray
+    weights: ndarray  # (n,)
+    dense_rows: ndarray  # (D,) int32
+    dense_values: ndarray  # (D,)
+
+
+@routine
+def gather_dense(inputs: Inputs, token: int, out: ndarray) -> None:
+    table, rows = inputs.dense
+    width = table.shape[1]
+    for slot in range(rows.shape[1]):
+        source, target = table[rows[token, slot]], out[slot * width :]
+        for d in range(width):
+            target[d] = source[d]
+
+
+@routine
+def _score(
+    inputs: Inputs, first: int, n: int, matrix: ndarray, dropout: float, seed: int, scratch: Scratch
+) -> None:
+    """Fill the scores, and list the weight rows that survive dropout."""
+    offsets, ids, values = inputs.sparse
+    shared = len(scratch.by_shared)
+    limit, boost = np.uint64(dropout * 2.0**32), 1 / (1 - dropout)
+    state = np.uint64(seed)
+    kept = 0
+    for t in range(n):
+        begin = kept
+        for entry in range(offsets[first + t], offsets[first + t + 1]):
+            state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+            scratch.rows[np.uint64(kept)] = shared + ids[np.uint64(entry)]
+            scratch.values[np.uint64(kept)] = values[entry] * boost if len(values) else boost
+            kept += (state >> np.uint64(32)) >= limit
+        scratch.ends[t + 1] = kept
+    for t in range(n):
+        begin, end = scratch.ends[t], scratch.ends[t + 1]
+        clear_row(scratch.scores, t)
+        combine(
+            scratch.scores, t, matrix, scratch.rows[begin:], scratch.values[begin:], end - begin
+        )
+        if len(scratch.dense_rows):
+            rows, dense = scratch.dense_rows, scratch.dense_values
+            gather_dense(inputs, first + t, dense)
+            combine(scratch.scores, t, matrix, rows, dense, len(rows))
+
+
+@inline
+def _apply(update: Update, row: int, value: float, norm: float, source: ndarray, at: int) -> None:
+    """Row-wise AdaGrad: w -= g / (sqrt(sum of |g|^2) / rate + penalty met so far)."""
+    step = value
+    if update.rate > 0:
+        squares = update.history[row, 0] + value * value * norm
+        update.history[row, 0] = squares
+        rate = np.float32(update.rate)
+        step = -value * rate / (math.sqrt(squares) + update.history[row, 1] * rate)
+    add_row(update.into, row, step, source, at)
+
+
+@routine
+def _apply_tokens(inputs: Inputs, first: int, n: int, update: Update, scratch: Scratch) -> None:
+    by_score = scratch.by_score
+    for t in range(n):
+        norm = row_dot(by_score, t, by_score, t)
+        if norm <= update.negligible**2:
+            continue
+        for entry in range(scratch.ends[t], scratch.ends[t + 1]):
+            _apply(update, np.int64(scratch.rows[entry]), scratch.values[entry], norm, by_score, t)
+        if len(scratch.dense_rows):
+            gather_dense(inputs, first + t, scratch.dense_values)
+            for d in range(len(scratch.dense_rows)):
+                row = np.int64(scratch.dense_rows[d])
+                add_row(scratch.by_shared, row, scratch.dense_values[d], by_score, t)
+
+
+@kernel
+def sweep(
+    inputs: Inputs,
+    targets: Targets,
+    visits: ndarray,
+    visit_weights: ndarray,
+    seeds: ndarray,
+    matrix: ndarray,
+    update: Update,
+    lattice: Lattice,
+    scratch: Scratch,
+) -> float:
+    """Visit some sequences, none of them empty, and return their summed loss."""
+    by_shared, one = scratch.by_shared, scratch.values.dtype.type(1)
+    set_transitions(lattice, matrix)
+    summed, waiting = 0.0, 0
+    for v in range(len(visits)):
+        first = inputs.starts[visits[v]]
+        n = inputs.starts[visits[v] + 1] - first
+        codes = targets.codes[first : first + n]
+        _score(inputs, first, n, matrix, update.dropout, seeds[v], scratch)
+        for t in range(n):
+            scratch.weights[t] = visit_weights[v] * targets.weights[first + t]
+            if codes[t] >= 0:
+                scratch.scores[t, codes[t]] -= targets.margins[codes[t]]
+        backward(lattice, scratch.scores, n, update.cutoff)
+        loss = sequence_loss(lattice, codes, targets.soft, scratch.weights)
+        summed += loss
+        if loss >= update.negligible or update.negligible == 0:
+            sequence_gradient(lattice, codes, update.negligible / 16, scratch.by_score, by_shared)
+            _apply_tokens(inputs, first, n, update, scratch)
+            waiting += 1
+        if waiting == _BATCH or v == len(visits) - 1:
+            for row in range(len(by_shared)):
+                _apply(update, row, one, row_dot(by_shared, row, by_shared, row), by_shared, row)
+                clear_row(by_shared, row)
+            set_transitions(lattice, matrix)
+            waiting = 0
+    return summed

@@ -1,0 +1,1 @@
+"""Tokens, spans and documents to arrays."""

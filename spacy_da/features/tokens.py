@@ -1,0 +1,86 @@
+"""Text as arrays of word types, so that features are computed once per type."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import chain, count
+
+import numpy as np
+from numpy import ndarray
+
+from ..crf.arrays import bounds
+
+EDGE = 0  # the type of the empty word, which stands beyond a sentence's ends
+
+_ENDS, _OPENS, _WRAPS = 1, 2, 4
+_ROLES = {
+    **dict.fromkeys([*".!?…。！？؟۔।॥።։", "...", "!!", "!!!", "??", "?!"], _ENDS),
+    **dict.fromkeys([*"\"'()[]“”‘’«»„「」", "''", "``", "-RRB-", "-LRB-"], _WRAPS),
+}
+
+
+def word_roles(words: Sequence[str]) -> ndarray:
+    """Whether each word can end a sentence, open one, or stand between the two."""
+    roles = [_ROLES.get(w) or (_OPENS if w[:1].isalpha() and not w.islower() else 0) for w in words]
+    return np.array(roles, np.uint8)
+
+
+def sentence_starts(roles: ndarray, starts: ndarray) -> ndarray:
+    """(N,) bool, from each token's role and the bounds of the texts."""
+    opens = np.zeros(len(roles) + 1, bool)
+    ended = roles == _ENDS
+    ended[1:] |= ended[:-1] & (roles[1:] == _WRAPS)
+    opens[1:-1] = ended[:-1] & (roles[1:] == _OPENS)
+    opens[starts] = True
+    return opens[:-1]
+
+
+def window(values: ndarray, opens: ndarray, offsets: Sequence[int]) -> ndarray:
+    """(offsets, N): the value at each offset from each token, or EDGE beyond its sentence."""
+    reach = max(map(abs, offsets), default=0)
+    places = np.arange(len(values)) + reach * np.cumsum(opens)
+    spaced = np.zeros(places[-1] + reach + 1 if len(places) else 0, np.int32)
+    spaced[places] = values
+    return np.array([spaced[places + offset] for offset in offsets], np.int32).reshape(
+        len(offsets), len(values)
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Tokens:
+    words: list[str]  # the types; words[EDGE] is ""
+    ids: ndarray  # (N,) int32: each token's type
+    starts: ndarray  # text s holds the tokens starts[s]:starts[s + 1]
+    opens: ndarray  # (N,) bool: a sentence starts here, so features look no further back
+    spans: ndarray | None = None  # (any, 2): the token ranges to classify, if not each token
+    given: dict[str, "Tokens"] = field(default_factory=dict)  # other annotations of the tokens
+
+    @classmethod
+    def of(cls, texts: Iterable[Sequence[str]]) -> "Tokens":
+        texts = list(texts)
+        numbers: dict[str, int] = defaultdict(count().__next__)
+        numbers[""]
+        starts = bounds([len(text) for text in texts])
+        found = map(numbers.__getitem__, chain.from_iterable(texts))
+        ids, words = np.fromiter(found, np.int32, starts[-1]), list(numbers)
+        return cls(words, ids, starts, sentence_starts(word_roles(words)[ids], starts))
+
+    def respelt(self, words: list[str], ids: ndarray) -> "Tokens":
+        """The same positions with other words, such as cluster names."""
+        return replace(self, words=words, ids=ids.astype(np.int32, copy=False), given={})
+
+    def without(self, dropped: ndarray) -> "Tokens":
+        """Less the tokens where the (N,) mask is true."""
+        moved, ids = bounds(~dropped), self.ids[~dropped]
+        starts, spans = moved[self.starts], None if self.spans is None else moved[self.spans]
+        opens = sentence_starts(word_roles(self.words)[ids], starts)
+        return Tokens(self.words, ids, starts, opens, spans)
+
+    def text(self, first: int, end: int) -> list[str]:
+        return [self.words[word] for word in self.ids[first:end].tolist()]
+
+    @cached_property
+    def text_of(self) -> ndarray:
+        """(N,): the text that each token is in."""
+        return np.repeat(np.arange(len(self.starts) - 1, dtype=np.int32), np.diff(self.starts))

@@ -1,0 +1,1 @@
+"""spaCy factories and components, model files and tokenizer matching."""

@@ -1,0 +1,45 @@
+"""The tasks that give one label to each token, mention or document."""
+
+from collections.abc import Sequence
+
+from ..records import Mention, Record
+from .base import Task, token_spans
+
+
+class PartsOfSpeech(Task):
+    name, component = "pos", "da_tagger"
+
+    def tags(self, record: Record) -> Sequence[str | None]:
+        return record.tags or [None] * len(record.words or ())
+
+    def items(self, record: Record) -> list[Mention]:
+        words = zip(record.word_starts(), record.words or (), self.tags(record), strict=True)
+        return [Mention(at, at + len(w), tag) for at, w, tag in words if tag and not w.isspace()]
+
+
+class EntityTypes(Task):
+    name, component = "entity-type", "da_entity_typer"
+    units, classifies_spans = "mentions", True
+
+    def tags(self, record: Record) -> Sequence[str | None]:
+        return [mention.label for mention in record.mentions or ()]
+
+    def spans(self, record: Record) -> list[tuple[int, int]]:
+        return [(first, end) for first, end, _ in token_spans(record, record.mentions or ())]
+
+    def items(self, record: Record) -> list[Mention]:
+        return [mention for mention in record.mentions or () if mention.label]
+
+
+class DocumentClasses(Task):
+    name, component = "textcat", "da_textcat"
+    units, classifies_spans = "documents", True
+
+    def tags(self, record: Record) -> Sequence[str | None]:
+        return [record.label]
+
+    def spans(self, record: Record) -> list[tuple[int, int]]:
+        return [(0, len(record.words or ()))]
+
+    def items(self, record: Record) -> list[Mention]:
+        return [Mention(0, len(record.text), record.label)] if record.label else []

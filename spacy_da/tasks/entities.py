@@ -1,0 +1,68 @@
+"""Entities as BILOU labels: Begin, Inside, Last, Outside and Unit."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy import ndarray
+
+from ..bio import longest
+from ..crf.arrays import UNKNOWN
+from ..records import Mention, Record
+from .base import Task, token_spans
+
+OUTSIDE = 0  # the number of the label O
+import os
+BIO = os.environ.get("BIO")
+
+def _has_prefix(labels: Sequence[str], letters: str) -> ndarray:
+    return np.array([label[0] in letters for label in labels] + [False])  # the last is UNKNOWN's
+
+
+def find_entities(labels: Sequence[str], path: ndarray) -> tuple[ndarray, ndarray]:
+    """The first token and the end of each entity in a valid path."""
+    firsts = np.flatnonzero(_has_prefix(labels, "BU")[path])
+    others = np.append(np.flatnonzero(~_has_prefix(labels, "IL")[path]), len(path))
+    return firsts, others[np.searchsorted(others, firsts, side="right")]
+
+
+class Entities(Task):
+    name, component, measure = "ner", "da_ner", "F1"
+
+    def tags(self, record: Record) -> Sequence[str | None]:
+        tags: list[str | None] = [None if record.mentions is None else "O"] * len(record.words or ())
+        for first, end, _ in token_spans(record, record.unknown) if record.unknown else ():
+            tags[first:end] = [None] * (end - first)
+        spans = longest(token_spans(record, record.mentions)) if record.mentions else ()
+        for first, end, label in spans:
+            letters = "U" if end - first == 1 else "B" + "I" * (end - first - 2) + "L"
+            if BIO: letters = "B" + "I" * (end - first - 1)
+            tags[first:end] = [label and f"{letter}-{label}" for letter in letters]
+        return tags
+
+    def items(self, record: Record) -> list[Mention]:
+        return [mention for mention in record.mentions or () if mention.label]
+
+    def label_set(self, tags: Iterable[str]) -> list[str]:
+        types = sorted({tag[2:] for tag in tags if tag != "O"})
+        return ["O", *(f"{letter}-{name}" for name in types for letter in ("BI" if BIO else "BILU"))]
+
+    def classes(self, labels: Sequence[str]) -> tuple[list[str], ndarray]:
+        names = list(dict.fromkeys(label[2:] for label in labels[1:]))
+        return ["O", *names], np.array([0] + [1 + names.index(label[2:]) for label in labels[1:]])
+
+    def allowed(self, labels: Sequence[str]) -> ndarray:
+        kinds = np.append(self.classes(labels)[1], OUTSIDE)
+        if BIO: return ~_has_prefix(labels, "I")[None] | (kinds[:, None] == kinds)
+        open_after, open_before = _has_prefix(labels, "BI")[:, None], _has_prefix(labels, "IL")
+        return np.where(open_before, open_after & (kinds[:, None] == kinds), ~open_after)
+
+    def margins(self, labels: Sequence[str], margin: float) -> ndarray:
+        """Only entities need a lead: taggers that memorise names fail by recall."""
+        return np.where(np.arange(len(labels)) == OUTSIDE, margin * float(os.environ.get("OM", 0)), margin)
+
+    def counts(self, labels: Sequence[str], gold: ndarray, predicted: ndarray) -> ndarray:
+        ends = np.zeros((2, len(gold)), np.int64)
+        for row, path in zip(ends, (predicted, gold), strict=True):
+            firsts, row[firsts] = find_entities(labels, path)
+        found, wanted = (ends[0] > 0) & (gold != UNKNOWN), ends[1] > 0
+        return np.column_stack([wanted & (ends[0] == ends[1]) & (gold == predicted), found, wanted])
