@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from spacy_da.errors import InputError
-from spacy_da.formats import huggingface
+from spacy_da.formats import catalogue, huggingface
 from spacy_da.formats.columns import read_columns
 from spacy_da.formats.conllu import read_conllu
 from spacy_da.formats.detect import detect
@@ -62,6 +62,7 @@ def read(
 ) -> Iterator[Record]:
     """Stream the records of a file, a folder, "-", "hf:NAME[:SPLIT]", a Dataset or an iterable.
 
+    "corpus:NAME[/SPLIT]" names a corpus of the catalogue, which is fetched on first use.
     With `labelled`, every record has the annotation of `task`; without, that is left out.
     """
     check_choice("task", task, TASKS)
@@ -72,6 +73,9 @@ def read(
         codecs.lookup(options.encoding)
     except LookupError:
         raise InputError(f"There is no encoding {options.encoding!r}. Try utf-8.") from None
+    if isinstance(source, str | Path) and str(source).startswith(catalogue.PREFIX):
+        source = catalogue.locate(str(source), task if labelled else None)
+        options = ReadOptions(label_map=options.label_map)  # the rest describe the user's files
     return _read(source, Reading(task, labelled, options))
 
 

@@ -1,0 +1,242 @@
+"""Public corpora by name: fetched, checked, cut into splits and kept in a cache."""
+
+import hashlib
+import os
+import random
+import tempfile
+import tomllib
+import zipfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from importlib import resources
+from pathlib import Path
+from typing import NamedTuple
+
+from spacy_da.errors import InputError
+from spacy_da.formats.columns import read_columns
+from spacy_da.formats.conllu import read_conllu
+from spacy_da.formats.options import ReadOptions, check_choice
+from spacy_da.formats.penn import read_penn
+from spacy_da.formats.reading import Reading, logger
+from spacy_da.formats.text import Text, open_text
+from spacy_da.formats.writing import write
+from spacy_da.records import Record
+
+PREFIX = "corpus:"
+SPLITS = ("train", "few", "unlabeled", "test")
+
+_HOST = "https://raw.githubusercontent.com"
+_FEW = 100  # sentences
+_PATIENCE = 60  # seconds without a byte
+_EDITION = 1  # part of the cache's key: raise it when this module would cut a corpus differently
+
+Document = list[Record]
+
+
+class File(NamedTuple):
+    name: str
+    split: str  # train, test, or few, which is part of train too
+    size: int
+    sha256: str
+
+
+@dataclass(frozen=True)
+class Corpus:
+    name: str
+    task: str
+    about: str
+    licence: str
+    credit: str
+    folder: str  # OWNER/REPOSITORY/COMMIT/PATH
+    files: list[File]
+    reader: str  # a key of _READERS
+    lang: str = "en"
+    column: str | None = None
+    labels: dict[str, str] = field(default_factory=dict)  # renamed to agree with other corpora
+    documents: str = ""  # keep only the documents whose id starts so
+    test_every: int = 0  # hold out documents 0, n, 2n... where the corpus has no test file
+
+    @property
+    def terms(self) -> str:
+        return f"Licence: {self.licence}. Credit: {self.credit}."
+
+    def path(self, split: str) -> Path:
+        recipe = repr((_EDITION, replace(self, about="", licence="", credit="")))
+        key = hashlib.sha256(recipe.encode()).hexdigest()[:8]
+        extension = "conllu" if self.reader == "conllu" else "conll"  # the first keeps spacing
+        return _cache() / f"{self.name}-{key}" / f"{split}.{extension}"
+
+    @property
+    def cached(self) -> bool:
+        return all(os.path.isfile(self.path(split)) for split in SPLITS)
+
+    def fetch(self) -> None:
+        """Fill the cache. A file appears there only when it is whole."""
+        try:
+            _cache().mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(prefix=".", dir=_cache()) as drafts:
+                for file in self.files:
+                    Path(drafts, file.name).write_bytes(_download(self.folder, file))
+                for split, records in _cut(self, Path(drafts)).items():
+                    write(records, self.path(split), self.task)
+        except OSError as error:
+            raise InputError(
+                f"Cannot write to {_cache()}: {error.strerror}. Set SPACY_DA_CACHE to a folder "
+                "that you can write to."
+            ) from None
+
+
+def corpora() -> dict[str, Corpus]:
+    entries = tomllib.loads(_catalogue_text())
+    return {
+        name: Corpus(name, **entry | {"files": [File(**file) for file in entry["files"]]})
+        for name, entry in entries.items()
+    }
+
+
+def find(reference: str) -> tuple[Corpus, str | None]:
+    """The corpus and the split, if any, of "[corpus:]NAME[/SPLIT]"."""
+    name, slash, split = reference.removeprefix(PREFIX).partition("/")
+    known = corpora()
+    check_choice("corpus", name, known)
+    if slash:
+        check_choice("split", split, SPLITS)
+    return known[name], split or None
+
+
+def locate(reference: str, task: str | None = None) -> Path:
+    """The file of "corpus:NAME[/SPLIT]", fetched if need be. It must hold labels for `task`."""
+    corpus, split = find(reference)
+    if task is not None and corpus.task != {"entity-type": "ner"}.get(task, task):
+        raise InputError(
+            f"{reference} is labelled for --task {corpus.task}, not {task}. "
+            "`spacy-da corpora list` shows each corpus's task."
+        )
+    if task is not None and split == "unlabeled":
+        raise InputError(f"{reference} has no labels. Pass it to --unlabeled, or use /few.")
+    if not corpus.cached:
+        logger.warning("Fetching %s. %s", corpus.name, corpus.terms)
+        corpus.fetch()
+    return corpus.path(split or "train")
+
+
+def _catalogue_text() -> str:
+    return resources.files("spacy_da.corpora").joinpath("catalogue.toml").read_text("utf-8")
+
+
+def _cache() -> Path:
+    default = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "spacy-da")
+    return Path(os.path.expanduser(os.environ.get("SPACY_DA_CACHE") or default))
+
+
+def _download(folder: str, file: File) -> bytes:
+    from http.client import HTTPException
+    from urllib.request import urlopen
+
+    host = os.environ.get("SPACY_DA_MIRROR") or _HOST
+    if not host.startswith(("http://", "https://", "file://")):
+        raise InputError(f"SPACY_DA_MIRROR is {host!r}. Start it with https://, http:// or file://")
+    url = f"{host.rstrip('/')}/{folder}/{file.name}"
+    advice = "Try again, or set SPACY_DA_MIRROR to another copy."
+    try:
+        with urlopen(url, timeout=_PATIENCE) as response:
+            content = response.read(file.size + 1)
+    except (OSError, HTTPException, ValueError) as error:
+        raise InputError(f"Cannot fetch {url}: {error}. {advice}") from None
+    if len(content) < file.size:
+        raise InputError(f"{url} ended after {len(content):,} of {file.size:,} bytes. {advice}")
+    if hashlib.sha256(content).hexdigest() != file.sha256:
+        raise InputError(f"{url} does not have the checksum {file.sha256}. {advice}")
+    return content
+
+
+def _cut(corpus: Corpus, downloads: Path) -> dict[str, list[Record]]:
+    options = ReadOptions(column=corpus.column, label_map=corpus.labels)
+    documents = [
+        (file.split, document)
+        for file in corpus.files
+        for document in _READERS[corpus.reader](
+            downloads / file.name, Reading(corpus.task, True, options)
+        )
+        if document[0].fields.get("newdoc id", "").startswith(corpus.documents)
+    ]
+    given: dict[str, list[Record]] = {"few": [], "train": [], "test": []}
+    for number, (split, document) in enumerate(documents):
+        held_out = corpus.test_every and number % corpus.test_every == 0
+        given["test" if held_out else split] += [replace(r, fields={}) for r in document]
+    few, rest = given["few"], given["train"]
+    train = few + rest
+    if not few:
+        draw = random.Random(0).random  # the one method that stays the same in every Python
+        chosen = set(sorted(range(len(train)), key=lambda _: draw())[:_FEW])
+        few = [record for index, record in enumerate(train) if index in chosen]
+        rest = [record for index, record in enumerate(train) if index not in chosen]
+    unlabeled = [replace(record, tags=None, mentions=None) for record in rest]
+    return {"train": train, "few": few, "unlabeled": unlabeled, "test": given["test"]}
+
+
+def _records(
+    path: Path, reading: Reading, reader: Callable[[Text, Reading], Iterator[Record]]
+) -> list[Record]:
+    with open_text(path, "utf-8") as text:
+        return list(reader(text, reading))
+
+
+def _read_conll(path: Path, reading: Reading) -> Iterator[Document]:
+    yield _records(path, reading, read_columns)
+
+
+def _read_conllu(path: Path, reading: Reading) -> Iterator[Document]:
+    documents: list[Document] = []
+    for record in _records(path, reading, read_conllu):
+        if not documents or "newdoc id" in record.fields:
+            documents.append([])
+        documents[-1].append(record)
+    return iter(documents)
+
+
+def _read_medline(path: Path, reading: Reading) -> Iterator[Document]:
+    """Without the lines that number an abstract, and the markers before its title and body."""
+    document = []
+    for record in _records(path, reading, read_columns):
+        words, tags = record.words or [], record.tags or []
+        if words[:2] in (["TI", "-"], ["AB", "-"]):
+            document.append(Record.from_words(words[2:], tags=tags[2:]))
+        elif words[:2] != ["UI", "-"]:
+            document.append(record)
+    yield document
+
+
+def _read_treebank(path: Path, reading: Reading) -> Iterator[Document]:
+    with zipfile.ZipFile(path) as archive:
+        for name in sorted(name for name in archive.namelist() if name.endswith(".mrg")):
+            yield _records(Path(archive.extract(name, path.parent)), reading, read_penn)
+
+
+def _read_switchboard(path: Path, reading: Reading) -> Iterator[Document]:
+    """A blank line ends a call. A line is a turn, `A.1: word/TAG ...`, of any sentences."""
+    with zipfile.ZipFile(path) as archive:
+        calls = archive.read("switchboard/tagged").decode().strip().split("\n\n")
+    for call in calls:
+        document = []
+        for turn in call.splitlines():
+            words, tags = [], []
+            items = turn.split()[1:]
+            for position, item in enumerate(items, 1):
+                word, _, tag = item.rpartition("/")
+                tag = tag.strip("^").split("^")[0]  # ^ marks the tags of a mistyped word
+                words.append(word)
+                tags.append(reading.options.label_map.get(tag, tag))
+                if tag == "." or position == len(items):
+                    document.append(Record.from_words(words, tags=tags))
+                    words, tags = [], []
+        yield document
+
+
+_READERS: dict[str, Callable[[Path, Reading], Iterator[Document]]] = {
+    "conll": _read_conll,
+    "conllu": _read_conllu,
+    "medline": _read_medline,
+    "switchboard": _read_switchboard,
+    "treebank": _read_treebank,
+}
