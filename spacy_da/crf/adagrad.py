@@ -16,7 +16,7 @@ from numpy import ndarray
 from .arrays import Weights, aligned_zeros
 from .compile import kernel
 from .objective import Fit, Layout, Objective, Worker
-from .simd import LANES, load, store
+from .simd import LANES, load, maximum, store
 from .sweep import Update
 
 _SEQUENCES_PER_THREAD = 1000  # with fewer, merging the threads' weights costs more than it saves
@@ -32,6 +32,20 @@ def _meet_penalty(update: Update, rows: ndarray, penalties: ndarray, prior: ndar
         mean = row if row < len(prior) - 1 else len(prior) - 1  # the last row is zero
         for k in range(0, matrix.shape[1], LANES):
             store(matrix, row, k, load(matrix, row, k) * keep + load(prior, mean, k) * (1 - keep))
+
+
+@kernel
+def _meet_l1(
+    matrix: ndarray, history: ndarray, rate: float, rows: ndarray, l1: ndarray, prior: ndarray
+) -> None:
+    """Soft-threshold towards the prior. It ends a pass, so that the zeros are exact."""
+    for row in rows:
+        pull = l1[row] / (math.sqrt(history[row, 0]) / rate + history[row, 1])
+        mean = row if row < len(prior) - 1 else len(prior) - 1
+        for k in range(0, matrix.shape[1], LANES):
+            now, centre = load(matrix, row, k), load(prior, mean, k)
+            gap = maximum(now - centre - pull, 0.0) - maximum(centre - now - pull, 0.0)
+            store(matrix, row, k, centre + gap)
 
 
 @kernel
@@ -130,6 +144,9 @@ class AdaGrad:
                     )
                 if threads > 1:
                     list(pool.map(merge, row_shares, [before] * threads))
+                if layout.l1.any():
+                    for matrix, history in zip(matrices, histories, strict=True):
+                        _meet_l1(matrix, history, rate, layout.rows, layout.l1, prior)
                 if progress:
                     progress((epoch + 1) / epochs)
         return layout.result(matrices[0], loss, f"made all {epochs} passes")

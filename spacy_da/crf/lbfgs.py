@@ -19,6 +19,8 @@ class Exact:
     """The objective as a function of the whole weight matrix."""
 
     def __init__(self, layout: Layout, threads: int = 1) -> None:
+        if layout.l1.any():
+            raise ValueError("an L1 penalty has no gradient at zero; use AdaGrad")
         self.layout = layout
         self.prior = layout.matrix(layout.objective.prior, np.float64)[layout.rows]
         self.workers = [Worker(layout, np.float64) for _ in range(threads)]

@@ -2,6 +2,7 @@
 
     sum_s weight_s sum_t weight_t loss_t(shared + specific[domain_s])
     + sum_rows penalty_row |shared_row - prior_row|^2 + sum_d mu_d |specific_d|^2
+    + sum_rows l1_row (|shared_row - prior_row|_1 + sum_d |specific_d,row|_1)
 
 where weight_s includes the domain's lambda, and loss_t is given in lattice.sequence_loss.
 """
@@ -44,6 +45,7 @@ class Objective:
     specific: dict[int, float] = field(default_factory=dict)  # mu of domains with own weights
     prior: Weights | None = None
     margins: ndarray | float = 0.0  # (L,): how far each gold label must lead (softmax-margin)
+    l1: ndarray | float = 0.0  # (L + D + F,); only AdaGrad can meet it
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,6 +117,8 @@ class Layout:
             *((objective.specific[domain], len(ids)) for domain, ids in self.own.items()),
         ]
         self.penalties = np.concatenate([_spread_out("penalties", *part) for part in parts])
+        l1 = _spread_out("l1", objective.l1, self.n_shared + objective.n_features)
+        self.l1 = np.concatenate([l1, *(l1[self.n_shared + ids] for ids in self.own.values())])
         seen = np.zeros(len(self.penalties), bool)
         seen[: self.n_shared] = True
         mark_features(self.inputs.starts, self.inputs.sparse, self.sequences, seen[self.n_shared :])

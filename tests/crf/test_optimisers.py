@@ -128,3 +128,26 @@ def test_an_early_stop_is_explained(caplog):
     fit = LBFGS(max_iterations=2).fit(learnable())
     assert "reached max_iterations" in fit.stopped and fit.stopped in caplog.text
     assert EXACT.fit(learnable()).stopped.startswith("converged")
+
+
+def test_an_l1_penalty_reaches_the_sparse_weights_of_crfsuite():
+    objective = replace(learnable(200), l1=4.0)
+    rows = objective.inputs.sparse.matrix(12).toarray().reshape(200, 5, 12)
+    x = [[{str(f): float(v) for f, v in enumerate(row) if v} for row in seq] for seq in rows]
+    peer = sklearn_crfsuite.CRF(
+        c1=4.0, c2=0.5, all_possible_states=True, all_possible_transitions=True
+    ).fit(x, objective.codes.astype(str).reshape(200, 5).tolist())
+    theirs = np.array(
+        [[peer.state_features_.get((str(f), y), 0) for y in "012"] for f in range(12)]
+    )
+    ours = AdaGrad(epochs=300, decay=0.01, negligible=0).fit(objective).shared.sparse
+    np.testing.assert_allclose(ours, theirs, atol=0.05)
+    assert (ours[theirs == 0] == 0).mean() > 0.8
+    with pytest.raises(ValueError, match="use AdaGrad"):
+        EXACT.fit(objective)
+
+
+def test_a_large_l1_penalty_holds_shared_and_domain_weights_at_the_prior():
+    prior = random_weights(np.random.default_rng(1), 3, n_features=12)
+    objective = replace(learnable(), l1=1e6, prior=prior, specific={0: 0.1})
+    np.testing.assert_array_equal(AdaGrad().fit(objective).for_domain(0).matrix, prior.matrix)
