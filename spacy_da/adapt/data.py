@@ -1,20 +1,35 @@
 """Records of all domains as one set of arrays."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import random
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice, repeat
 
 import numpy as np
 from numpy import ndarray
 
-from ..crf.arrays import UNKNOWN, bounds
-from ..errors import InputError
+from ..crf.arrays import UNKNOWN
+from ..features.neighbours import Neighbours
 from ..features.tokens import Tokens
 from ..records import Record
 from ..tasks import Task
 
-MAX_LABELS = 1000
+_RUN = 20  # records are sampled in runs, so that neighbouring sentences stay together
+
+
+@dataclass(frozen=True, eq=False)
+class Corpora:
+    """Tokenised records."""
+
+    sources: dict[str, list[Record]]
+    target: list[Record] = field(default_factory=list)
+    unlabeled: list[Record] = field(default_factory=list)
+    overflow: Neighbours = field(default_factory=Neighbours)  # of unlabelled text past the sample
+
+    @property
+    def records(self) -> list[Record]:
+        return [*chain.from_iterable(self.sources.values()), *self.target, *self.unlabeled]
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,31 +41,70 @@ class Data:
     tokens: Tokens
     source_names: list[str]
     records: ndarray  # (S,): the text that each sequence is, or is in
+    overflow: Neighbours
 
     @cached_property
     def allowed(self) -> ndarray:
         return self.task.allowed(self.labels)
 
+    @cached_property
+    def neighbours(self) -> Neighbours:
+        """Over all the text, sampled or not."""
+        counts = Neighbours()
+        counts.add(self.tokens)
+        counts.update(self.overflow)
+        return counts
+
+
+def sample_text(
+    records: Iterable[Record], max_tokens: int, seed: int
+) -> tuple[list[Record], Neighbours]:
+    """An even sample in the original order, and the neighbour counts of all the rest."""
+    stream, chance, overflow = iter(records), random.Random(seed), Neighbours()
+    kept: list[tuple[int, list[Record]]] = []
+    left_out: list[Record] = []
+    size = 0
+
+    def count_left_out() -> None:
+        overflow.add(_words_of(left_out)[0])
+        left_out.clear()
+
+    for n, run in enumerate(iter(lambda: list(islice(stream, _RUN)), [])):
+        if size < max_tokens:
+            kept.append((n, run))
+            size += sum(len(record.words or ()) for record in run)
+            continue
+        if (slot := chance.randrange(n + 1)) < len(kept):
+            run, kept[slot] = kept[slot][1], (n, run)
+        left_out += run
+        if len(left_out) >= _RUN * len(kept) // 4:
+            count_left_out()
+    count_left_out()
+    return [record for _, run in sorted(kept, key=lambda k: k[0]) for record in run], overflow
+
+
+def _words_of(records: Sequence[Record], spans: ndarray | None = None) -> tuple[Tokens, ndarray]:
+    """The tokens less whitespace, and a mask of those kept. A span is (record, first, end)."""
+    tokens = Tokens.of(record.words or () for record in records)
+    if spans is not None:
+        tokens = replace(tokens, spans=spans[:, 1:] + tokens.starts[spans[:, :1]])
+    kept = ~np.array([word.isspace() for word in tokens.words])[tokens.ids]
+    return tokens if kept.all() else tokens.without(~kept), kept
+
 
 def to_tokens(task: Task, records: Sequence[Record]) -> tuple[Tokens, ndarray, ndarray]:
-    """The tokens without whitespace, a mask of the instances left, and each sequence's record."""
-    tokens = Tokens.of(record.words or () for record in records)
-    kept = ~np.array([word.isspace() for word in tokens.words])[tokens.ids]
-    sequence_records = np.arange(len(records))
-    if task.classifies_spans:
-        spans = [task.spans(record) for record in records]
-        sequence_records = np.repeat(sequence_records, [len(some) for some in spans])
-        within = np.array(list(chain.from_iterable(spans)), np.int64).reshape(-1, 2)
-        tokens = replace(tokens, spans=within + tokens.starts[sequence_records, None])
-    if not kept.all():
-        tokens = tokens.without(~kept)
-    return tokens, np.ones(len(sequence_records), bool) if task.classifies_spans else kept, sequence_records
+    """The tokens, a mask of the instances that they keep, and each sequence's record."""
+    if not task.classifies_spans:
+        return *_words_of(records), np.arange(len(records))
+    found = [(n, *span) for n, record in enumerate(records) for span in task.spans(record)]
+    spans = np.array(found, np.int64).reshape(-1, 3)
+    return _words_of(records, spans)[0], np.ones(len(spans), bool), spans[:, 0]
 
 
-def to_codes(task: Task, records: Sequence[Record], n_learnt: int) -> tuple[list[str], ndarray]:
-    """The label set of the first `n_learnt` records, and every instance's label in it."""
-    tags = [task.tags(record) for record in records]
-    labels = task.label_set(set(chain.from_iterable(tags[:n_learnt])) - {None, ""})  # type: ignore[arg-type]
+def tags_of(task: Task, records: Iterable[Record]) -> list[str | None]:
+    return list(chain.from_iterable(map(task.tags, records)))
+
+
+def to_codes(tags: Sequence[str | None], labels: Sequence[str]) -> ndarray:
     numbers: dict[str | None, int] = {label: n for n, label in enumerate(labels)}
-    flat = list(chain.from_iterable(tags))
-    return labels, np.fromiter(map(numbers.get, flat, [UNKNOWN] * len(flat)), np.int32, len(flat))
+    return np.fromiter(map(numbers.get, tags, repeat(UNKNOWN)), np.int32, len(tags))

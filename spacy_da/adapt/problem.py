@@ -16,6 +16,7 @@ from ..crf.lbfgs import LBFGS
 from ..crf.objective import Fit, Objective
 from ..features.featurizer import DenseView, Featurizer
 from ..features.views import CodeView
+from ..progress import stage
 from .data import Data
 
 # A sequence's part is the number of its source, or one of these.
@@ -41,6 +42,7 @@ class Problem:
     penalty: float
     margin: float = 0.0
     seed: int = 0
+    consistency: float = 0.0  # see features.consistency
     soft: ndarray | None = None
     feature_penalties: ndarray | None = None  # (F,) multiples of the penalty
     specific: dict[int, float] = field(default_factory=dict)  # by source or TARGET: mu / penalty
@@ -52,13 +54,24 @@ class Problem:
     def replace(self, **changes: Any) -> "Problem":
         return dataclasses.replace(self, **changes)
 
-    def noting(self, note: str) -> "Problem":
-        return self.replace(notes=(*self.notes, note)).with_model_of(self)
+    def _keeping(self, solved: Sequence[str], **changes: Any) -> "Problem":
+        """For changes that leave the objective as it is, so that it need not be fitted again."""
+        changed = self.replace(**changes)
+        changed.__dict__.update({name: vars(self)[name] for name in solved if name in vars(self)})
+        return changed
 
-    def with_model_of(self, other: "Problem") -> "Problem":
-        """Share the other's fit, if it has one, where the two objectives are the same."""
-        self.__dict__.update({k: v for k, v in vars(other).items() if k in ("fit", "model")})
-        return self
+    def noting(self, note: str) -> "Problem":
+        return self._keeping(["fit", "model"], notes=(*self.notes, note))
+
+    def adjusted(self, adjust: Callable[["Problem", Weights], Weights]) -> "Problem":
+        """With a change to the weights after this fit and every later one."""
+        return self._keeping(["fit"], after_fit=(*self.after_fit, adjust))
+
+    def solved_by(self, weights: Weights) -> "Problem":
+        """With a model that a step made itself. Later steps go on from it."""
+        solved = self.replace(start=weights)
+        solved.__dict__["model"] = weights
+        return solved
 
     # Sequences, by number
 
@@ -166,7 +179,8 @@ class Problem:
             prior=self.prior,
             margins=self.data.task.margins(self.data.labels, self.margin),
         )
-        return self.optimizer.fit(objective, self.start)
+        with stage("fitting") as progress:
+            return self.optimizer.fit(objective, self.start, progress)
 
     @cached_property
     def model(self) -> Weights:
@@ -195,6 +209,3 @@ class Problem:
         counts = self.data.task.counts(self.data.labels, gold, predicted)
         summed = np.concatenate([np.zeros((1, 3)), np.cumsum(counts, axis=0)])
         return np.diff(summed[self.starts(sequences)], axis=0)
-
-
-Step = Callable[[Problem], Problem]

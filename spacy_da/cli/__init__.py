@@ -1,0 +1,64 @@
+"""The command line. Commands import the API only when they run, so that --help is quick."""
+
+import logging
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from .. import __version__
+from ..errors import InputError
+from . import corpora
+from .compare import compare
+from .convert import convert
+from .evaluate import evaluate
+from .tag import tag
+from .train import train
+
+app = typer.Typer(
+    help="Adapt spaCy taggers, entity recognisers and text classifiers to your own text.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode="markdown",
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for _command in (train, evaluate, tag, compare, convert):
+    app.command(no_args_is_help=True)(_command)
+app.add_typer(corpora.app, name="corpora")
+
+
+@app.callback(invoke_without_command=True)
+def _options(
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    if version:
+        typer.echo(f"spacy-da {__version__}")
+        raise typer.Exit
+
+
+class _Messages(logging.Handler):
+    """Looks up stderr each time, since a progress display takes it over."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
+        print(prefix + record.getMessage(), file=sys.stderr)
+
+
+_MESSAGES = _Messages()
+
+
+def main(arguments: list[str] | None = None) -> None:
+    logger = logging.getLogger("spacy_da")
+    logger.setLevel(logging.INFO)
+    logger.addHandler(_MESSAGES)
+    try:
+        app(arguments, prog_name="spacy-da")
+    except InputError as error:
+        sys.exit(f"Error: {error}")
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    finally:
+        logger.removeHandler(_MESSAGES)
+        logger.setLevel(logging.NOTSET)

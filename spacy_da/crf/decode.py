@@ -152,7 +152,7 @@ class Posterior:
 
 
 class Decoder:
-    """Decodes (N, W) float32 scores under one set of transitions. It leaves them unchanged."""
+    """Decodes (N, W) float32 scores under one set of transitions."""
 
     def __init__(self, transitions: ndarray, allowed: ndarray) -> None:
         n = self.n_labels = len(transitions)
@@ -174,10 +174,12 @@ class Decoder:
             slack[leader, :n] = (table[:n, :n] - table[leader, :n]).max(axis=1)
         return forward, reverse, slack
 
-    def _working_copy(self, scores: ndarray, starts: ndarray, fixed: ndarray | None) -> ndarray:
+    def _working_copy(
+        self, scores: ndarray, starts: ndarray, fixed: ndarray | None, overwrite: bool = False
+    ) -> ndarray:
         if scores.shape != (starts[-1], padded(self.n_labels)):
             raise ValueError("scores must hold one padded row per token")
-        scores = np.array(scores, np.float32)
+        scores = np.array(scores, np.float32, copy=None if overwrite else True, order="C")
         if fixed is not None:
             tokens = np.flatnonzero(fixed >= 0)
             kept = scores[tokens, fixed[tokens]]
@@ -185,9 +187,15 @@ class Decoder:
             scores[tokens, fixed[tokens]] = kept
         return scores
 
-    def viterbi(self, scores: ndarray, starts: ndarray, fixed: ndarray | None = None) -> ndarray:
+    def viterbi(
+        self,
+        scores: ndarray,
+        starts: ndarray,
+        fixed: ndarray | None = None,
+        overwrite: bool = False,
+    ) -> ndarray:
         """The best allowed path that has the label fixed[t] wherever that is not UNKNOWN."""
-        scores = self._working_copy(scores, starts, fixed)
+        scores = self._working_copy(scores, starts, fixed, overwrite)
         path = np.empty(len(scores), np.int32)
         spare, ids = np.empty((1, scores.shape[1]), np.float32), np.empty(self.n_labels, np.int32)
         _viterbi(scores, starts, *self._tables, spare, ids, path)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy import ndarray
 
 from ..crf.arrays import Dense, Inputs, Sparse, bounds
+from .attributes import hash_words
 from .index import KeyIndex
 from .spans import PLACES, membership, place_positions
 from .templates import Templates, parse_template
@@ -17,9 +18,7 @@ from .views import CodeView, TokenVectorView, WordVectorView
 
 DenseView = WordVectorView | TokenVectorView
 _DENSE_PLACES = ("head", "left1", "right1")
-BAG = 2.0
-import os
-BAG = float(os.environ.get("BAG", 2))
+_BAG_NORM = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +33,11 @@ class Block:
     def _by_kind(self) -> tuple[Templates, Templates]:
         named = [t for t in self.templates if _has_places(t)]
         return Templates([t for t in self.templates if t not in named]), Templates(named, PLACES)
+
+    @property
+    def bias(self) -> int:
+        """The feature that every instance has, or -1."""
+        return int(self.index.find(hash_words(["bias"], "text"))[0])
 
     @property
     def over_tokens(self) -> Templates:
@@ -69,8 +73,16 @@ class Featurizer:
         return sum(len(block.index) for block in self.blocks)
 
     @property
+    def bias(self) -> int:
+        return self.blocks[0].bias
+
+    @staticmethod
+    def reads_places(templates: Sequence[str]) -> bool:
+        return any(map(_has_places, templates))
+
+    @property
     def has_places(self) -> bool:
-        return any(_has_places(t) for block in self.blocks for t in block.templates)
+        return self.reads_places(self.blocks[0].templates)
 
     def dense_size(self, view: DenseView, of_spans: bool) -> int:
         if of_spans:
@@ -98,7 +110,8 @@ class Featurizer:
         bags = membership(tokens) @ by_token.matrix(len(block.index))
         bags.sort_indices()
         sizes = np.diff(bags.indptr)
-        bags.data = np.repeat(BAG / np.sqrt(np.maximum(sizes, 1)), sizes).astype(np.float32)
+        bags.data = np.repeat(_BAG_NORM / np.sqrt(np.maximum(sizes, 1)), sizes).astype(np.float32)
+        bags.data[bags.indices == block.bias] = 1
         return Sparse.from_matrix(sum((p.matrix(len(block.index)) for p in by_place), bags))
 
     def dense(self, view: DenseView, tokens: Tokens) -> Dense:

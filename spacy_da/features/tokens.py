@@ -13,7 +13,7 @@ from ..crf.arrays import bounds
 
 EDGE = 0  # the type of the empty word, which stands beyond a sentence's ends
 
-_ENDS, _OPENS, _WRAPS = 1, 2, 4
+_ENDS, _WRAPS, _OPENS, _INITIAL = 1, 2, 3, 4  # an initial, such as "J" or "St", may open too
 _ROLES = {
     **dict.fromkeys([*".!?…。！？؟۔।॥።։", "...", "!!", "!!!", "??", "?!"], _ENDS),
     **dict.fromkeys([*"\"'()[]“”‘’«»„「」", "''", "``", "-RRB-", "-LRB-"], _WRAPS),
@@ -22,7 +22,10 @@ _ROLES = {
 
 def word_roles(words: Sequence[str]) -> ndarray:
     """Whether each word can end a sentence, open one, or stand between the two."""
-    roles = [_ROLES.get(w) or (_OPENS if w[:1].isalpha() and not w.islower() else 0) for w in words]
+    roles = [
+        _OPENS + (len(w) < 3) if w[:1].isalpha() and not w.islower() else _ROLES.get(w, 0)
+        for w in words
+    ]
     return np.array(roles, np.uint8)
 
 
@@ -31,9 +34,17 @@ def sentence_starts(roles: ndarray, starts: ndarray) -> ndarray:
     opens = np.zeros(len(roles) + 1, bool)
     ended = roles == _ENDS
     ended[1:] |= ended[:-1] & (roles[1:] == _WRAPS)
-    opens[1:-1] = ended[:-1] & (roles[1:] == _OPENS)
+    opens[1:-1] = ended[:-1] & (roles[1:] >= _OPENS)
     opens[starts] = True
     return opens[:-1]
+
+
+def chain_starts(roles: ndarray, opens: ndarray, given: ndarray) -> ndarray:
+    """Sentence bounds that no entity crosses: not the guess after "J ." or "St ."."""
+    sure = np.append(opens, True)
+    sure[2:-1] &= roles[:-2] != _INITIAL
+    sure[given] = True
+    return np.flatnonzero(sure)
 
 
 def window(values: ndarray, opens: ndarray, offsets: Sequence[int]) -> ndarray:
@@ -69,6 +80,12 @@ class Tokens:
     def respelt(self, words: list[str], ids: ndarray) -> "Tokens":
         """The same positions with other words, such as cluster names."""
         return replace(self, words=words, ids=ids.astype(np.int32, copy=False), given={})
+
+    def compact(self) -> "Tokens":
+        """With only the words that occur."""
+        used, ids = np.unique(np.append(self.ids, EDGE), return_inverse=True)
+        words = list(map(self.words.__getitem__, used.tolist()))
+        return replace(self, words=words, ids=ids[:-1].astype(np.int32))
 
     def without(self, dropped: ndarray) -> "Tokens":
         """Less the tokens where the (N,) mask is true."""

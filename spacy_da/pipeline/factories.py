@@ -1,1 +1,59 @@
-make_tagger = make_ner = make_entity_typer = make_textcat = None
+"""spaCy's factories. Every `spacy.load` imports this module, so it imports nothing heavy."""
+
+from typing import Any
+
+from spacy.language import Language
+from spacy.tokens import Span, Token
+
+PROBABILITY = "da_probability"
+
+for _kind in (Token, Span):
+    if not _kind.has_extension(PROBABILITY):
+        _kind.set_extension(PROBABILITY, default=None)
+
+
+@Language.factory(
+    "da_tagger",
+    assigns=["token.tag", "token.pos"],
+    default_config={"probabilities": False},
+    default_score_weights={"tag_acc": 1.0},
+)
+def make_tagger(nlp: Language, name: str, probabilities: bool) -> Any:
+    from .tagger import Tagger
+
+    return Tagger(nlp.vocab, name, probabilities=probabilities)
+
+
+@Language.factory(
+    "da_ner",
+    assigns=["doc.ents", "token.ent_iob", "token.ent_type"],
+    default_config={"probabilities": False},
+    default_score_weights={"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None},
+)
+def make_ner(nlp: Language, name: str, probabilities: bool) -> Any:
+    from .recognizer import EntityRecognizer
+
+    return EntityRecognizer(nlp.vocab, name, probabilities=probabilities)
+
+
+@Language.factory(
+    "da_entity_typer",
+    assigns=["doc.spans", "doc.ents"],
+    default_config={"spans_key": "sc", "probabilities": False},
+    default_score_weights={"entity_type_acc": 1.0},
+)
+def make_entity_typer(nlp: Language, name: str, spans_key: str, probabilities: bool) -> Any:
+    from .classifiers import EntityTyper
+
+    return EntityTyper(nlp.vocab, name, spans_key=spans_key, probabilities=probabilities)
+
+
+@Language.factory(
+    "da_textcat",
+    assigns=["doc.cats"],
+    default_score_weights={"cats_score": 1.0, "cats_f_per_type": None},
+)
+def make_textcat(nlp: Language, name: str) -> Any:
+    from .classifiers import TextCategorizer
+
+    return TextCategorizer(nlp.vocab, name)

@@ -9,6 +9,7 @@ TASKS = {t.name: t for t in (PartsOfSpeech(), Entities(), EntityTypes(), Documen
 
 
 def get_task(name: str) -> Task:
+    name = name.lower().replace("_", "-")
     if name not in TASKS:
         raise InputError(f"Unknown task {name!r}. Use one of: {', '.join(TASKS)}.")
     return TASKS[name]

@@ -1,7 +1,6 @@
 """What every task provides."""
 
 from abc import ABC, abstractmethod
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -10,17 +9,6 @@ from numpy import ndarray
 
 from ..crf.arrays import UNKNOWN, any_order
 from ..records import Mention, Record
-
-TokenSpan = tuple[int, int, Any]  # first token, end, label
-
-
-def token_spans(record: Record, mentions: Iterable[Mention]) -> list[TokenSpan]:
-    """The tokens that each mention touches."""
-    starts = record.word_starts()
-    return [
-        (max(bisect_right(starts, start) - 1, 0), bisect_left(starts, end), label)
-        for start, end, label in mentions
-    ]
 
 
 class Task(ABC):
@@ -42,6 +30,13 @@ class Task(ABC):
     @abstractmethod
     def items(self, record: Record) -> list[Mention]: ...
 
+    def unknown(self, record: Record) -> list[Mention]:
+        """Where the record's labels are not known."""
+        return record.unknown
+
+    def labels_in(self, records: Iterable[Record]) -> set[str]:
+        return {item.label for record in records for item in self.items(record) if item.label}
+
     def spans(self, record: Record) -> list[tuple[int, int]]:
         """The token range of each instance, for tasks that classify spans."""
         raise NotImplementedError
@@ -50,8 +45,11 @@ class Task(ABC):
         return sorted(tags)
 
     def classes(self, labels: Sequence[str]) -> tuple[list[str], ndarray]:
-        """The names that users see, and which of them each label belongs to."""
+        """What labels stand for, such as entity types, and which of those each belongs to."""
         return list(labels), np.arange(len(labels))
+
+    def names(self, labels: Sequence[str]) -> list[str]:
+        return list(labels)
 
     def allowed(self, labels: Sequence[str]) -> ndarray:
         return any_order(len(labels))

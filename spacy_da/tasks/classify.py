@@ -1,9 +1,11 @@
 """The tasks that give one label to each token, mention or document."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 
+from ..docs import token_spans
 from ..records import Mention, Record
-from .base import Task, token_spans
+from .base import Task
 
 
 class PartsOfSpeech(Task):
@@ -15,6 +17,15 @@ class PartsOfSpeech(Task):
     def items(self, record: Record) -> list[Mention]:
         words = zip(record.word_starts(), record.words or (), self.tags(record), strict=True)
         return [Mention(at, at + len(w), tag) for at, w, tag in words if tag and not w.isspace()]
+
+    def unknown(self, record: Record) -> list[Mention]:
+        if all(tags := self.tags(record)):
+            return []
+        words = zip(record.word_starts(), record.words or (), tags, strict=True)
+        return [Mention(at, at + len(word)) for at, word, tag in words if not tag]
+
+    def labels_in(self, records: Iterable[Record]) -> set[str]:
+        return set(filter(None, set(chain.from_iterable(map(self.tags, records)))))
 
 
 class EntityTypes(Task):

@@ -7,8 +7,9 @@ from numpy import ndarray
 
 from ..bio import longest
 from ..crf.arrays import UNKNOWN
+from ..docs import token_spans
 from ..records import Mention, Record
-from .base import Task, token_spans
+from .base import Task
 
 OUTSIDE = 0  # the number of the label O
 import os
@@ -16,6 +17,12 @@ BIO = os.environ.get("BIO")
 
 def _has_prefix(labels: Sequence[str], letters: str) -> ndarray:
     return np.array([label[0] in letters for label in labels] + [False])  # the last is UNKNOWN's
+
+
+def span_tags(label: str, length: int) -> list[str]:
+    letters = "U" if length == 1 else "B" + "I" * (length - 2) + "L"
+    if BIO: letters = "B" + "I" * (length - 1)
+    return [f"{letter}-{label}" for letter in letters]
 
 
 def find_entities(labels: Sequence[str], path: ndarray) -> tuple[ndarray, ndarray]:
@@ -34,13 +41,11 @@ class Entities(Task):
             tags[first:end] = [None] * (end - first)
         spans = longest(token_spans(record, record.mentions)) if record.mentions else ()
         for first, end, label in spans:
-            letters = "U" if end - first == 1 else "B" + "I" * (end - first - 2) + "L"
-            if BIO: letters = "B" + "I" * (end - first - 1)
-            tags[first:end] = [label and f"{letter}-{label}" for letter in letters]
+            tags[first:end] = span_tags(label, end - first) if label else [None] * (end - first)
         return tags
 
     def items(self, record: Record) -> list[Mention]:
-        return [mention for mention in record.mentions or () if mention.label]
+        return longest(mention for mention in record.mentions or () if mention.label)
 
     def label_set(self, tags: Iterable[str]) -> list[str]:
         types = sorted({tag[2:] for tag in tags if tag != "O"})
@@ -49,6 +54,9 @@ class Entities(Task):
     def classes(self, labels: Sequence[str]) -> tuple[list[str], ndarray]:
         names = list(dict.fromkeys(label[2:] for label in labels[1:]))
         return ["O", *names], np.array([0] + [1 + names.index(label[2:]) for label in labels[1:]])
+
+    def names(self, labels: Sequence[str]) -> list[str]:
+        return self.classes(labels)[0][1:]
 
     def allowed(self, labels: Sequence[str]) -> ndarray:
         kinds = np.append(self.classes(labels)[1], OUTSIDE)

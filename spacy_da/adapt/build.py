@@ -1,0 +1,75 @@
+"""From records to the problem that every recipe starts from."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from ..crf.arrays import UNKNOWN
+from ..errors import InputError
+from ..features.featurizer import Featurizer
+from ..features.spans import find_connectors
+from ..tasks import Task
+from .data import Corpora, Data, tags_of, to_codes, to_tokens
+from .problem import TARGET, UNLABELED, Problem
+from .settings import Settings
+
+MAX_STATES = 1000  # transitions take memory and time by its square
+
+
+def build_problem(
+    task: Task,
+    corpora: Corpora,
+    settings: Settings,
+    *,
+    seed: int = 0,
+    threads: int = 1,
+    source_weights: Mapping[str, float] | None = None,
+) -> Problem:
+    records = corpora.records
+    tokens, kept, owners = to_tokens(task, records)
+    tags = tags_of(task, records[: len(records) - len(corpora.unlabeled)])
+    labels = task.label_set(tag for tag in set(tags) if tag)
+    _check_labels(task, labels)
+    codes = np.full(len(kept), UNKNOWN, np.int32)
+    codes[: len(tags)] = to_codes(tags, labels)
+
+    groups = [*corpora.sources.values(), corpora.target, corpora.unlabeled]
+    sizes, names = [len(group) for group in groups], list(corpora.sources)
+    parts = np.repeat([*range(len(names)), TARGET, UNLABELED], sizes)[owners]
+    lambdas = np.repeat([*((source_weights or {}).get(name, 1.0) for name in names), 1, 1], sizes)
+    weights = (lambdas * [record.weight for record in records])[owners].astype(np.float32)
+    if not weights[parts >= TARGET].any():
+        raise InputError("Every labelled example has the weight 0. Give some a weight above 0.")
+
+    templates = list(dict.fromkeys(["bias", *settings.features.templates]))
+    featurizer = Featurizer()
+    if Featurizer.reads_places(templates):
+        if tokens.spans is None:
+            raise InputError(f"Templates for {task.name} take offsets, as in lower[0], not places.")
+        featurizer = replace(featurizer, connectors=frozenset(find_connectors(tokens)))
+    featurizer, inputs = featurizer.with_block(templates, None, tokens)
+    return Problem(
+        Data(task, labels, tokens, names, owners, corpora.overflow),
+        featurizer,
+        inputs,
+        parts,
+        codes[kept],
+        weights,
+        np.ones(kept.sum(), np.float32),
+        settings.fit.make_optimizer(seed, threads),
+        settings.fit.penalty,
+        settings.fit.margin,
+        seed,
+    )
+
+
+def _check_labels(task: Task, labels: list[str]) -> None:
+    if len(labels) > MAX_STATES:
+        raise InputError(
+            f"The labelled data needs {len(labels):,} labels, past the limit of {MAX_STATES:,} "
+            "(an entity type takes four). Check --column, or join labels with --map."
+        )
+    if len(labels) < 2:
+        found = f"only the label {labels[0]!r}" if labels else "no labels"
+        raise InputError(f"The labelled data has {found}, so there is nothing to tell apart.")

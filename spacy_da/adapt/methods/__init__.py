@@ -1,0 +1,1 @@
+"""One module per method. Importing them registers their steps."""

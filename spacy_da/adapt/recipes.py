@@ -1,0 +1,79 @@
+"""Recipes: ordered lists of steps."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Any
+
+from spacy.util import registry
+
+from ..errors import InputError
+from ..progress import stage
+from . import methods  # noqa: F401 (registers the steps)
+from .problem import Problem
+from .settings import CONFIGS, Settings, load_settings, shipped
+from .steps import NEEDS, Step, registry_name
+
+CUSTOM = "custom"  # the name of the recipe in a user's config
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    steps: tuple[Step, ...] = ()
+
+    def lacks(self, supplied: Collection[str]) -> list[str]:
+        return [need for step in self.steps for need in step.needs if need not in supplied]
+
+    def require(self, supplied: Collection[str]) -> None:
+        if lacking := self.lacks(supplied):
+            raise InputError(f"The method {self.name} needs {NEEDS[lacking[0]]}.")
+
+    def __call__(self, problem: Problem) -> Problem:
+        for step in self.steps:
+            with stage(step.name):
+                problem = step(problem)
+        return problem
+
+
+def recipe_names() -> list[str]:
+    return sorted(path.name.removesuffix(".cfg") for path in (CONFIGS / "recipes").iterdir())
+
+
+def load_recipe(name: str, task: str, config: Mapping[str, Any] | None = None) -> Recipe:
+    """A shipped recipe, the config's own, a registered step, or several of them joined by +."""
+    config, steps = config or {}, []
+    for part in name.replace(" ", "").split("+"):
+        own = {key: value for key, value in config.items() if key != "recipe"}
+        if part == CUSTOM and "recipe" in config:
+            settings = load_settings(task, config)
+        elif part.lower() in recipe_names():
+            settings = load_settings(task, shipped("recipes", part.lower()), own)
+        elif registry_name(part) in registry.misc:
+            settings = load_settings(task, {"recipe": {"steps": [part]}}, own)
+        else:
+            near = get_close_matches(part.lower(), ["auto", *recipe_names()], 3)
+            raise InputError(
+                f"There is no method {part!r}. Choose from: {', '.join(near or recipe_names())}."
+            )
+        assert settings.recipe is not None
+        steps += [_make_step(step, settings) for step in settings.recipe.steps]
+    return Recipe(name, tuple(steps))
+
+
+def check_step_settings(task: str, config: Mapping[str, Any]) -> None:
+    """A misspelt block would otherwise change nothing, in silence."""
+    settings = load_settings(task, config)
+    for name in config.get("steps", ()):
+        _make_step(name, settings)
+
+
+def _make_step(name: str, settings: Settings) -> Step:
+    block = dict(settings.steps.get(name, {}))
+    function = block.pop("@misc", registry_name(name))
+    if function not in registry.misc:
+        raise InputError(
+            f"There is no step {name!r} ({function}). If it is your own, pass its file as --code."
+        )
+    made = registry.misc.get(function)(**block)
+    return made if isinstance(made, Step) else Step(name, made, {}, ())

@@ -1,0 +1,117 @@
+"""Settings: a task's defaults, under a recipe's, under the user's own, in spaCy's config format."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from confection import Config
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from ..crf.adagrad import AdaGrad
+from ..crf.lbfgs import LBFGS
+from ..errors import InputError
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Rate = Annotated[float, Field(ge=0, lt=1)]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Count = Annotated[int, Field(ge=1)]
+
+UserConfig = str | os.PathLike[str] | Mapping[str, Any] | None
+CONFIGS = files("spacy_da.configs")
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+
+class FeatureSettings(_Section):
+    templates: list[str]
+
+
+class FitSettings(_Section):
+    optimizer: Literal["adagrad", "lbfgs"] = "adagrad"
+    penalty: Amount
+    margin: Amount = 0
+    epochs: Count
+    rate: Positive
+    damping: Positive
+    decay: Positive = 0.3
+    dropout: Rate = 0
+    min_visits: int = 0
+    max_iterations: Count = 200
+    max_unlabeled: Count = 500_000
+
+    def make_optimizer(self, seed: int, threads: int) -> AdaGrad | LBFGS:
+        if self.optimizer == "lbfgs":
+            return LBFGS(self.max_iterations, threads=threads)
+        names = {"epochs", "rate", "damping", "decay", "dropout", "min_visits"}
+        return AdaGrad(**self.model_dump(include=names), seed=seed, threads=threads)
+
+
+class RecipeSettings(_Section):
+    steps: list[str]
+
+
+class Settings(_Section):
+    features: FeatureSettings
+    fit: FitSettings
+    auto: dict[str, Any] = {}
+    recipe: RecipeSettings | None = None
+    steps: dict[str, dict[str, Any]] = {}
+
+
+@contextmanager
+def explained(prefix: str = "") -> Iterator[None]:
+    """Turn a failed validation into one message that names the setting."""
+    try:
+        yield
+    except ValidationError as error:
+        fault = error.errors()[0]
+        name = prefix + ".".join(map(str, fault["loc"]))
+        if fault["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
+            raise InputError(f"There is no setting {name}. Check its spelling.") from None
+        raise InputError(f"Setting {name} = {fault['input']!r}: {fault['msg']}.") from None
+
+
+@cache
+def shipped(kind: str, name: str) -> Config:
+    return Config().from_str((CONFIGS / kind / f"{name}.cfg").read_text("utf-8"))
+
+
+def read_config(config: UserConfig, overrides: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """A user's file or nested mapping, with overrides such as {"fit.epochs": 3}."""
+    result: dict[str, Any] = {}
+    if isinstance(config, Mapping):
+        result = merged(result, config)
+    elif config is not None:
+        try:
+            result = Config().from_str(Path(config).read_text("utf-8-sig"))
+        except (OSError, ValueError) as error:
+            cause = getattr(error, "strerror", None) or " ".join(str(error).split())
+            raise InputError(f"Cannot read the config {config}: {cause}") from None
+    for name, value in (overrides or {}).items():
+        for key in reversed(name.split(".")):
+            value = {key: value}
+        result = merged(result, value)
+    return result
+
+
+def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    result = dict(base)
+    for key, value in changes.items():
+        both = isinstance(value, Mapping) and isinstance(result.get(key), Mapping)
+        result[key] = merged(result[key], value) if both else value
+    return result
+
+
+def load_settings(task: str, *layers: Mapping[str, Any]) -> Settings:
+    values: Mapping[str, Any] = shipped("tasks", task)
+    for layer in layers:
+        values = merged(values, layer)
+    with explained():
+        return Settings.model_validate(values)

@@ -1,0 +1,70 @@
+"""Comparing predicted records with gold ones, item by item."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy import ndarray
+
+from ..records import Mention, Record
+from ..tasks import Task
+from ..tasks.base import score
+
+
+@dataclass(frozen=True)
+class Match:
+    """One record's items."""
+
+    record: Record
+    gold: set[Mention]
+    predicted: set[Mention]
+
+
+def match(task: Task, gold: Record, predicted: Record) -> Match:
+    """Predictions that touch text whose gold label is unknown do not count."""
+    wanted, found = set(task.items(gold)), set(task.items(predicted))
+    if unknown := sorted(task.unknown(gold)):
+        starts = [start for start, *_ in unknown]
+        reach = np.maximum.accumulate([0, *(end for _, end, *_ in unknown)])
+        found = {m for m in found if m in wanted or reach[bisect_left(starts, m.end)] <= m.start}
+    return Match(gold, wanted, found)
+
+
+def count_matches(matches: Iterable[Match]) -> ndarray:
+    """(records, 3): correct, predicted and gold items."""
+    rows = [(len(m.gold & m.predicted), len(m.predicted), len(m.gold)) for m in matches]
+    return np.array(rows, float).reshape(-1, 3)
+
+
+def _figures(correct: float, predicted: float, gold: float) -> dict[str, Any]:
+    return {
+        "precision": correct / max(predicted, 1),
+        "recall": correct / max(gold, 1),
+        "f1": float(score(np.array([correct, predicted, gold]))),
+        "support": int(gold),
+    }
+
+
+def summarise(matches: Sequence[Match]) -> dict[str, Any]:
+    correct = Counter(item.label for m in matches for item in m.gold & m.predicted)
+    found = Counter(item.label for m in matches for item in m.predicted)
+    wanted = Counter(item.label for m in matches for item in m.gold)
+    overall = _figures(correct.total(), found.total(), wanted.total())
+    labels = sorted(wanted | found, key=lambda label: (-wanted[label], label))
+    per_label = {label: _figures(correct[label], found[label], wanted[label]) for label in labels}
+    return {"score": overall.pop("f1"), **overall, "per_label": per_label}
+
+
+def unseen_recall(
+    matches: Sequence[Match], knows: Callable[[Sequence[str]], ndarray], cut: Callable[[str], Any]
+) -> dict[str, Any]:
+    """Among the gold items that hold a word which no labelled training example had."""
+    items = [(m.record.text[i.start : i.end], i in m.predicted) for m in matches for i in m.gold]
+    pieces = {text: cut(text) for text in {text for text, _ in items}}
+    words = list({word for some in pieces.values() for word in some})
+    new = {word for word, known in zip(words, knows(words), strict=True) if not known}
+    hits = [hit for text, hit in items if not new.isdisjoint(pieces[text])]
+    return {"score": sum(hits) / len(hits) if hits else None, "support": len(hits)}

@@ -1,0 +1,76 @@
+"""Several recipes on the same data, scored on a test file."""
+
+import logging
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from ..adapt.recipes import load_recipe, recipe_names
+from ..adapt.resampling import paired_gain
+from ..adapt.settings import UserConfig, read_config
+from ..analysis.scoring import count_matches
+from ..formats import ReadOptions
+from ..progress import stage
+from ..records import Record
+from ..tasks import get_task
+from ..tasks.base import score
+from .evaluation import predict_matches
+from .inputs import name_sources
+from .job import Job, Request, prepare
+from .solving import AUTO, check_method, solve
+
+logger = logging.getLogger("spacy_da")
+
+
+def compare(
+    test: Any,
+    *,
+    task: str,
+    source: Any = None,
+    target: Any = None,
+    unlabeled: Any = None,
+    methods: Sequence[str] | None = None,
+    weights: Mapping[str, float] | None = None,
+    lang: str = "en",
+    config: UserConfig = None,
+    threads: int = 1,
+    seed: int = 0,
+    match_tokenizer: bool = True,
+    **reading: Any,
+) -> list[dict[str, Any]]:
+    """A row for `baseline`, then one for each method: by default all that the data allows."""
+    request = Request(
+        *(get_task(task), name_sources(source), target, unlabeled, lang, read_config(config)),
+        *(threads, seed, weights or {}, match_tokenizer, ReadOptions(**reading)),
+    )
+    methods = [methods] if isinstance(methods, str) else methods or possible_methods(request)
+    for method in methods:
+        check_method(request, method)
+    job = prepare(request)
+    return list(compare_on(job, job.read_test(test), methods))
+
+
+def possible_methods(request: Request) -> list[str]:
+    recipes = (load_recipe(name, request.task.name, request.config) for name in recipe_names())
+    return [*(recipe.name for recipe in recipes if not recipe.lacks(request.supplied)), AUTO]
+
+
+def compare_on(job: Job, gold: list[Record], methods: Sequence[str]) -> Iterator[dict[str, Any]]:
+    names, baseline = list(dict.fromkeys(["baseline", *methods])), None
+    with stage("comparing") as progress:
+        for n, name in enumerate(names):
+            began = time.perf_counter()
+            # A copy has no fit yet, so each method's seconds include all the fits that it needs.
+            nlp = job.pipeline(solve(job, job.problem.replace(), name).problem)
+            seconds = time.perf_counter() - began
+            counts = count_matches(predict_matches(nlp, job.request.task, gold))
+            baseline = counts if baseline is None else baseline
+            gain, *interval = paired_gain(counts, baseline, job.request.seed)
+            progress((n + 1) / len(names))
+            yield {
+                "method": name,
+                "score": float(score(counts.sum(axis=0))),
+                "gain": gain,
+                "interval": interval,
+                "seconds": seconds,
+            }

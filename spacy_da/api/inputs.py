@@ -1,0 +1,113 @@
+"""Reading the corpora that a user names."""
+
+import hashlib
+import logging
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+from ..formats import ReadOptions, read
+from ..progress import stage
+from ..records import Record
+from ..tasks import Task
+
+logger = logging.getLogger("spacy_da")
+
+
+def _is_path(value: Any) -> bool:
+    return isinstance(value, str | os.PathLike)
+
+
+def name_sources(source: Any) -> dict[str, Any]:
+    """From one corpus, a mapping of names to corpora, or a list of "[NAME=]PATH" or corpora."""
+    if source is None:
+        return {}
+    if type(source) is dict:
+        return {str(name): corpus for name, corpus in source.items()}
+    several = isinstance(source, list | tuple) and all(
+        _is_path(item) or isinstance(item, list) for item in source
+    )
+    named: dict[str, Any] = {}
+    for n, item in enumerate(source if several else [source], 1):
+        name = os.fspath(item) if _is_path(item) else f"source{n}"
+        given, equals, path = name.partition("=")
+        if isinstance(item, str) and given and equals and not os.path.exists(item):
+            name, item = given, path
+        if name in named:
+            raise InputError(
+                f"The source {name!r} is given twice. Give each its own name, as in "
+                "--source NAME=PATH, or put one source's files in a folder."
+            )
+        named[name] = item
+    return named
+
+
+@dataclass
+class Reader:
+    """Reads corpora for one task, and keeps a checksum of each."""
+
+    task: Task
+    options: ReadOptions
+    log: list[dict[str, Any]] = field(default_factory=list)
+
+    def labelled(self, corpus: Any, role: str, name: str | None = None) -> list[Record]:
+        with stage(f"reading {name or role}"):
+            return list(self._stream(corpus, True, self.options, {"role": role, "name": name}))
+
+    def unlabeled(self, corpus: Any) -> Iterator[Record]:
+        """--format and --column describe the labelled files, so they do not apply here."""
+        options = replace(self.options, format=None, column=None)
+        return self._stream(corpus, False, options, {"role": "unlabeled", "name": None})
+
+    def _stream(
+        self, corpus: Any, labelled: bool, options: ReadOptions, entry: dict[str, Any]
+    ) -> Iterator[Record]:
+        path = os.fspath(corpus) if _is_path(corpus) else None
+        is_file = path is not None and Path(path).expanduser().is_file()
+        digest, count = hashlib.sha256(), 0
+        for record in read(corpus, self.task.name, labelled=labelled, options=options):
+            count += 1
+            if not is_file:
+                content = record.text, record.words, record.tags, record.mentions, record.label
+                digest.update(ascii((*content, record.weight)).encode())
+            yield record
+        if not count:
+            raise InputError(f"{path or 'The ' + entry['role'] + ' data'} holds no examples.")
+        if path and is_file:
+            with Path(path).expanduser().open("rb") as file:
+                digest = hashlib.file_digest(file, "sha256")
+        self.log.append({**entry, "path": path, "records": count, "sha256": digest.hexdigest()})
+
+
+def warn_of_renamed_labels(task: Task, corpora: Mapping[str, list[Record]]) -> None:
+    """Warn where two corpora seem to have two names for one thing."""
+    if len(corpora) < 2:
+        return
+    found = {name: task.labels_in(records) for name, records in corpora.items()}
+    for (first, ours), (second, theirs) in combinations(found.items(), 2):
+        pairs = [
+            f"--map {b}={a}"
+            for a in sorted(ours - theirs)
+            for b in sorted(theirs - ours)
+            if _alike(a.casefold(), b.casefold(), by_prefix=task.name != "pos")
+        ]
+        shared, fewest = len(ours & theirs), min(len(ours), len(theirs))
+        if pairs:
+            advice = " ".join(pairs[:6])
+            logger.warning("%s and %s may name one label in two ways: try %s", first, second, advice)
+        elif shared < fewest / 3:
+            logger.warning(
+                "%s and %s share %s labels (%s against %s). If they mean the same things, join "
+                "them with --map OLD=NEW.",
+                *(first, second, shared or "no"),
+                *(", ".join(sorted(labels)[:5]) for labels in (ours - theirs, theirs - ours)),
+            )
+
+
+def _alike(a: str, b: str, by_prefix: bool) -> bool:
+    short, long = sorted((a, b), key=len)
+    return a == b or (by_prefix and len(short) >= 3 and long.startswith(short))

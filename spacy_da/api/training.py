@@ -1,0 +1,114 @@
+"""From corpora to a saved pipeline."""
+
+import logging
+import os
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from importlib.metadata import version
+from typing import Any
+
+from spacy.language import Language
+
+from .. import __version__
+from ..adapt.resampling import paired_gain
+from ..adapt.settings import UserConfig, read_config
+from ..analysis.scoring import count_matches
+from ..errors import InputError
+from ..formats import ReadOptions
+from ..pipeline.saving import check_destination, save_pipeline
+from ..progress import stage
+from ..records import Record
+from ..tasks import get_task
+from ..tasks.base import score
+from .evaluation import predict_matches
+from .inputs import name_sources
+from .job import Job, Request, prepare
+from .solving import AUTO, Solution, check_method, solve
+
+logger = logging.getLogger("spacy_da")
+
+META_KEY = "spacy_da"
+
+
+def train(
+    out: str | os.PathLike[str] | None = None,
+    *,
+    task: str,
+    source: Any = None,
+    target: Any = None,
+    unlabeled: Any = None,
+    method: str = AUTO,
+    test: Any = None,
+    budget: float | None = None,
+    weights: Mapping[str, float] | None = None,
+    lang: str = "en",
+    config: UserConfig = None,
+    threads: int = 1,
+    seed: int = 0,
+    match_tokenizer: bool = True,
+    **reading: Any,
+) -> Language:
+    """Train a pipeline for the target domain, and save it if `out` is given.
+
+    The verdict is in `nlp.meta["spacy_da"]["verdict"]`. docs/reference.md has the arguments.
+    """
+    request = Request(
+        *(get_task(task), name_sources(source), target, unlabeled, lang, read_config(config)),
+        *(threads, seed, weights or {}, match_tokenizer, ReadOptions(**reading)),
+    )
+    check_method(request, method)
+    if budget is not None and not budget > 0:
+        raise InputError(f"--budget must be a number of seconds above 0, not {budget}.")
+    if out is not None:
+        check_destination(out)
+    if method == "baseline" and unlabeled is not None:
+        logger.warning("The method baseline does not use the unlabelled text.")
+        request = replace(request, unlabeled=None)
+    job = prepare(request)
+    gold = None if test is None else job.read_test(test)
+    solution = solve(job, job.problem, method, budget)
+    if gold is not None:
+        _add_test_scores(job, solution, gold)
+    nlp = job.pipeline(solution.problem)
+    nlp.meta[META_KEY] = describe(job, method, budget, solution)
+    if out is not None:
+        with stage("saving"):
+            save_pipeline(nlp, out)
+    return nlp
+
+
+def _add_test_scores(job: Job, solution: Solution, gold: list[Record]) -> None:
+    problem, task = job.problem, job.request.task
+    before = problem.only(problem.source) if len(problem.source) else problem
+    old, new = (
+        count_matches(predict_matches(job.pipeline(solved), task, gold))
+        for solved in (before, solution.problem)
+    )
+    gain, low, high = paired_gain(new, old, job.request.seed)
+    first, second = float(score(old.sum(axis=0))), float(score(new.sum(axis=0)))
+    solution.verdict["test"] = {"before": first, "after": second, "interval": [low, high]}
+    solution.verdict["lines"].append(
+        f"Test {task.measure}: {first:.1%} before adapting, {second:.1%} after "
+        f"({100 * gain:+.1f} points, 95% interval {100 * low:+.1f} to {100 * high:+.1f})."
+    )
+
+
+def describe(job: Job, method: str, budget: float | None, solution: Solution) -> dict[str, Any]:
+    """Enough to train the same model again."""
+    request = job.request
+    reading = {key: value for key, value in asdict(request.reading).items() if key != "on_bad"}
+    libraries = {name: version(name) for name in ("spacy", "numba", "numpy", "scipy")}
+    return {
+        "arguments": {
+            **{"task": request.task.name, "method": method, "budget": budget},
+            **{"lang": request.lang, "seed": request.seed, "threads": request.threads},
+            **{"weights": dict(request.weights), "match_tokenizer": request.match_tokenizer},
+            **{"config": dict(request.config), **reading},
+        },
+        "inputs": job.inputs,
+        "recipe": solution.recipe.name,
+        "steps": [{"name": step.name, **step.settings} for step in solution.recipe.steps],
+        "settings": job.settings.model_dump(include={"features", "fit"}),
+        "versions": {"spacy-da": __version__, **libraries},
+        "verdict": solution.verdict,
+    }

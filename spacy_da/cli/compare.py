@@ -1,0 +1,68 @@
+"""`spacy-da compare`"""
+
+from typing import Annotated
+
+from typer import Option
+
+from . import options as o
+from .display import percent, print_json, print_table, progress_bars
+
+
+def compare(
+    task: o.Task,
+    test: Annotated[str, Option(metavar="PATH", help="Labelled target data to score on.")],
+    source: o.Source = None,
+    target: o.Target = None,
+    unlabeled: o.Unlabeled = None,
+    method: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Repeatable, or with commas. By default all that can run."),
+    ] = None,
+    as_json: o.Json = False,
+    weight: o.Weight = None,
+    lang: o.Lang = "en",
+    config: o.Config = None,
+    settings: o.Set = None,
+    code: o.Code = None,
+    threads: o.Threads = 1,
+    seed: o.Seed = 0,
+    match_tokenizer: o.MatchTokenizer = True,
+    format: o.Format = None,
+    column: o.Column = None,
+    label_map: o.Map = None,
+    unknown: o.Unknown = None,
+    encoding: o.Encoding = "utf-8",
+) -> None:
+    """Train several methods on the same data, and score each against baseline."""
+    from ..api import comparing
+
+    with progress_bars():
+        rows = comparing.compare(
+            test,
+            task=task,
+            source=source,
+            target=target,
+            unlabeled=unlabeled,
+            methods=[name.strip() for given in method or () for name in given.split(",") if name],
+            weights=o.weights(weight),
+            lang=lang,
+            config=o.config(config, settings, code),
+            threads=threads,
+            seed=seed,
+            match_tokenizer=match_tokenizer,
+            **o.reading(format, column, label_map, unknown, encoding),
+        )
+    if as_json:
+        print_json(rows)
+        return
+    cells = [
+        [
+            row["method"],
+            percent(row["score"]),
+            f"{100 * row['gain']:+.2f}",
+            " to ".join(f"{100 * end:+.2f}" for end in row["interval"]),
+            f"{row['seconds']:.1f}",
+        ]
+        for row in rows
+    ]
+    print_table(["method", "score", "gain", "95% interval", "seconds"], cells)

@@ -1,0 +1,35 @@
+"""`spacy-da convert`"""
+
+import logging
+from typing import Annotated
+
+from typer import Argument, Option
+
+from . import options as o
+
+
+def convert(
+    input: Annotated[str, Argument(metavar="INPUT", help="A file, a folder, or - for stdin.")],
+    output: Annotated[
+        str, Argument(metavar="OUTPUT", help="A .spacy, .conll, .conllu or .jsonl file, or -.")
+    ],
+    task: o.Task,
+    labels: Annotated[bool, Option(help="Whether the input has labels to keep.")] = True,
+    output_format: o.OutputFormat = None,
+    lang: o.Lang = "en",
+    format: o.Format = None,
+    column: o.Column = None,
+    label_map: o.Map = None,
+    unknown: o.Unknown = None,
+    encoding: o.Encoding = "utf-8",
+) -> None:
+    """Write a corpus in another format."""
+    from ..formats import ReadOptions, read, write
+    from ..pipeline.saving import blank_pipeline
+    from ..tasks import get_task
+
+    name = get_task(task).name
+    options = ReadOptions(**o.reading(format, column, label_map, unknown, encoding))
+    records = read(input, name, labelled=labels, options=options)
+    count = write(records, output, name, format=output_format, nlp=blank_pipeline(lang))
+    logging.getLogger("spacy_da").info("Wrote %s records to %s.", f"{count:,}", output)

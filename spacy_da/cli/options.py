@@ -1,0 +1,119 @@
+"""The options that several commands share."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from ..errors import InputError
+
+_DATA, _TRAINING, _READING = "Data", "Training", "Reading files"
+_TASKS = "pos, ner (gene names too), entity-type or textcat."
+
+Model = Annotated[str, Argument(metavar="MODEL", help="A pipeline's folder or installed name.")]
+Task = Annotated[str, Option(help=_TASKS, show_default=False)]
+ModelTask = Annotated[str | None, Option("--task", help=f"{_TASKS} By default the model's.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+OutputFormat = Annotated[
+    str | None, Option(help="jsonl, conll, conllu or spacy. By default from the extension.")
+]
+
+
+def _option(panel: str, metavar: str, help: str, *names: str) -> Any:
+    return Option(*names, metavar=metavar, help=help, rich_help_panel=panel)
+
+
+Source = Annotated[
+    list[str] | None, _option(_DATA, "[NAME=]PATH", "A labelled source domain. Repeatable.")
+]
+Target = Annotated[str | None, _option(_DATA, "PATH", "A few labelled target examples.")]
+Unlabeled = Annotated[
+    str | None, _option(_DATA, "PATH", "Target text.", "--unlabeled", "--unlabelled")
+]
+Weight = Annotated[
+    list[str] | None, _option(_DATA, "NAME=NUMBER", "How much a source counts. Repeatable.")
+]
+Lang = Annotated[str, _option(_DATA, "CODE", "spaCy's code for the language, or xx.")]
+
+Config = Annotated[Path | None, _option(_TRAINING, "FILE.cfg", "Settings, or your own recipe.")]
+Set = Annotated[
+    list[str] | None,
+    _option(_TRAINING, "KEY=VALUE", "One setting, such as fit.epochs=8. Repeatable.", "--set"),
+]
+Code = Annotated[Path | None, _option(_TRAINING, "FILE.py", "Python that registers your steps.")]
+Threads = Annotated[int, _option(_TRAINING, "N", "Threads for fitting.")]
+Seed = Annotated[int, _option(_TRAINING, "N", "The same seed and threads give the same model.")]
+MatchTokenizer = Annotated[
+    bool, Option(help="Cut raw text as the labelled files are cut.", rich_help_panel=_TRAINING)
+]
+
+Format = Annotated[
+    str | None,
+    _option(
+        _READING,
+        "NAME",
+        "conll, conllu, penn, tagged, iob, jsonl, table, pubtator, brat, spacy, parquet, hf or "
+        "text. By default from the extension and content.",
+    ),
+]
+Column = Annotated[
+    str | None, _option(_READING, "NAME|N", "The labels' column: a name, or a number from 1.")
+]
+Map = Annotated[
+    list[str] | None, _option(_READING, "OLD=NEW", "Rename a label. Repeatable.", "--map")
+]
+Unknown = Annotated[
+    str | None, _option(_READING, "MARK", "The mark of an unknown label, if not ???.")
+]
+Encoding = Annotated[str, _option(_READING, "NAME", "The files' text encoding.")]
+
+
+def pairs(flag: str, given: list[str] | None, shape: str) -> dict[str, str]:
+    result: dict[str, str] = {}
+    for item in given or ():
+        key, _, value = (part.strip() for part in item.partition("="))
+        if not key or not value:
+            raise InputError(f"{flag} takes {shape}, not {item!r}.")
+        if result.setdefault(key, value) != value:
+            raise InputError(f"{flag} gives {key} two values, {result[key]} and {value}.")
+    return result
+
+
+def reading(
+    format: str | None,
+    column: str | None,
+    label_map: list[str] | None,
+    unknown: str | None,
+    encoding: str,
+) -> dict[str, Any]:
+    options = {"format": format, "column": column, "unknown": unknown, "encoding": encoding}
+    return {**options, "label_map": pairs("--map", label_map, "OLD=NEW")}
+
+
+def weights(given: list[str] | None) -> dict[str, float]:
+    named = pairs("--weight", given, "NAME=NUMBER")
+    try:
+        return {name: float(value) for name, value in named.items()}
+    except ValueError:
+        raise InputError(f"--weight takes NAME=NUMBER, as in news=0.5, not {given}.") from None
+
+
+def config(file: Path | None, settings: list[str] | None, code: Path | None) -> dict[str, Any]:
+    from ..adapt.settings import read_config
+
+    if code is not None:
+        from spacy.util import import_file
+
+        if not code.is_file() or code.suffix != ".py":
+            raise InputError(f"--code takes a Python file, and {code} is none.")
+        import_file("spacy_da_user_code", code)
+    given = pairs("--set", settings, "KEY=VALUE")
+    return read_config(file, {key: _value(text) for key, text in given.items()})
+
+
+def _value(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text

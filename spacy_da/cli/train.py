@@ -1,0 +1,74 @@
+"""`spacy-da train`"""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from . import options as o
+from .display import progress_bars
+
+
+def train(
+    out: Annotated[Path, Argument(metavar="OUT", help="The folder for the pipeline.")],
+    task: o.Task,
+    source: o.Source = None,
+    target: o.Target = None,
+    unlabeled: o.Unlabeled = None,
+    method: Annotated[
+        str,
+        Option(
+            metavar="NAME",
+            help="A recipe such as baseline, bootstrap or fine-tune, or several joined by +. "
+            "auto tries a few and chooses.",
+        ),
+    ] = "auto",
+    test: Annotated[
+        str | None,
+        Option(metavar="PATH", help="Labelled data to score before and after, never learnt from."),
+    ] = None,
+    budget: Annotated[
+        float | None, Option(metavar="SECONDS", help="How long auto may search.")
+    ] = None,
+    weight: o.Weight = None,
+    lang: o.Lang = "en",
+    config: o.Config = None,
+    settings: o.Set = None,
+    code: o.Code = None,
+    threads: o.Threads = 1,
+    seed: o.Seed = 0,
+    match_tokenizer: o.MatchTokenizer = True,
+    format: o.Format = None,
+    column: o.Column = None,
+    label_map: o.Map = None,
+    unknown: o.Unknown = None,
+    encoding: o.Encoding = "utf-8",
+) -> None:
+    """Train a pipeline for your text, and say whether adapting helped.
+
+    `spacy-da train OUT --task pos --source news.conllu --unlabeled papers.txt`
+    """
+    from ..api import training
+
+    with progress_bars():
+        nlp = training.train(
+            out,
+            task=task,
+            source=source,
+            target=target,
+            unlabeled=unlabeled,
+            method=method,
+            test=test,
+            budget=budget,
+            weights=o.weights(weight),
+            lang=lang,
+            config=o.config(config, settings, code),
+            threads=threads,
+            seed=seed,
+            match_tokenizer=match_tokenizer,
+            **o.reading(format, column, label_map, unknown, encoding),
+        )
+    for line in nlp.meta[training.META_KEY]["verdict"]["lines"]:
+        print(line)
+    logging.getLogger("spacy_da").info("Saved the pipeline to %s.", out)

@@ -1,0 +1,94 @@
+"""Label scores summed in advance per word type and offset, so that a token adds a few rows."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy import ndarray
+
+from ..crf.arrays import Inputs, Weights, aligned_zeros, bounds
+from ..crf.compile import kernel
+from ..crf.decode import add_scores
+from ..crf.rows import add_row
+from .featurizer import Featurizer
+from .tokens import Tokens, window
+from .views import WordVectorView
+
+
+@kernel
+def _add_rows(out: ndarray, out_rows: ndarray, matrix: ndarray, rows: ndarray) -> None:
+    """out[out_rows[n]] += matrix[rows[k, n]] for each k where that is not -1"""
+    for n in range(rows.shape[1]):
+        for k in range(len(rows)):
+            if rows[k, n] >= 0:
+                add_row(out, out_rows[n], 1.0, matrix, rows[k, n])
+
+
+class WordScores:
+    """Emission scores of tokens whose words come from one growing list of at most `room`."""
+
+    def __init__(self, featurizer: Featurizer, weights: Weights, room: int) -> None:
+        self._featurizer, self._block = featurizer, featurizer.blocks[0]
+        self._templates = self._block.over_tokens
+        edges = bounds([featurizer.dense_size(view, of_spans=False) for view in featurizer.views])
+        self._dense = np.split(weights.matrix[weights.n_labels :], edges[1:])
+        self._sparse = self._dense.pop()
+        self._offsets = self.offsets(featurizer)
+        self._hashes = np.zeros((len(self._templates.slices), room), np.uint64)
+        self._table = aligned_zeros(room * len(self._offsets), weights.matrix.shape[1])
+        self._n_words = 0
+
+    @staticmethod
+    def offsets(featurizer: Featurizer) -> list[Any]:
+        """Those of the templates come first, in their order."""
+        vectors = any(isinstance(view, WordVectorView) for view in featurizer.views)
+        slots = featurizer.blocks[0].over_tokens.slots
+        return list(dict.fromkeys([*slots, *(WordVectorView.OFFSETS if vectors else ())]))
+
+    def _learn(self, words: Sequence[str]) -> None:
+        templates, step = self._templates, len(self._offsets)
+        first, self._n_words = self._n_words, self._n_words + len(words)
+        hashes = self._hashes[:, first : self._n_words] = templates.hashes(words)
+        ids = self._block.index.find(templates.word_keys(hashes)).T
+        rows = np.arange(first, self._n_words) * step
+        for slot in range(len(templates.slots)):
+            mine = np.ascontiguousarray(ids[templates.edges[slot] : templates.edges[slot + 1]])
+            _add_rows(self._table, rows + slot, self._sparse, mine)
+        for view, weights in zip(self._featurizer.views, self._dense, strict=True):
+            if isinstance(view, WordVectorView):
+                vectors = view.vectors(words)
+                for offset, part in zip(view.OFFSETS, np.split(weights, 3), strict=True):
+                    self._table[rows + self._offsets.index(offset)] += vectors @ part
+
+    def __call__(self, tokens: Tokens) -> ndarray:
+        """(N, W), as crf.decode.emission_scores gives from the featurizer's inputs."""
+        if len(tokens.words) > self._n_words:
+            self._learn(tokens.words[self._n_words :])
+        step, everyone = len(self._offsets), np.arange(len(tokens.ids))
+        slot_words = window(tokens.ids, tokens.opens, self._offsets)
+        joint = self._templates.joint_ids(self._hashes, slot_words, self._block.index)
+        slot_words *= step
+        slot_words += np.arange(step, dtype=np.int32)[:, None]
+        out = aligned_zeros(len(everyone), self._table.shape[1])
+        _add_rows(out, everyone, self._table, slot_words)
+        _add_rows(out, everyone, self._sparse, joint)
+        self._add_views(out, tokens, everyone)
+        return out
+
+    def _add_views(self, out: ndarray, tokens: Tokens, everyone: ndarray) -> None:
+        """What depends on more than the word."""
+        featurizer = self._featurizer
+        by_token = [
+            (view, weights)
+            for view, weights in zip(featurizer.views, self._dense, strict=True)
+            if not isinstance(view, WordVectorView)
+        ]
+        if not by_token and len(featurizer.blocks) == 1:
+            return
+        tokens = tokens.compact()
+        for block, first in zip(featurizer.blocks[1:], featurizer.block_bounds()[1:], strict=False):
+            sparse = featurizer.sparse(block, tokens)
+            weights = self._sparse[first:]
+            add_scores(out, Inputs(tokens.starts, sparse), everyone, weights, weights)
+        for view, weights in by_token:
+            out += view.vectors(tokens) @ weights

@@ -1,0 +1,155 @@
+"""A trained model, and its predictions on Docs."""
+
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+from numpy import ndarray
+from spacy.tokens import Doc
+
+from ..adapt.problem import Problem
+from ..crf.arrays import Weights, aligned_zeros
+from ..crf.decode import Decoder, Posterior, emission_scores
+from ..features.attributes import hash_words
+from ..features.consistency import consistency_bonus, word_groups
+from ..features.featurizer import Featurizer
+from ..features.index import KeyIndex
+from ..features.word_scores import WordScores
+from ..tasks import Task
+from .conventions import Conventions
+from .words import Batch, WordTable
+
+_NEGLIGIBLE = 0.005  # smaller sparse weights are dropped, which is most of them
+_CACHE_WORDS, _CACHE_BYTES = 60_000, 48 << 20
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    task: Task
+    labels: list[str]
+    featurizer: Featurizer
+    weights: Weights
+    conventions: Conventions
+    vocabulary: KeyIndex  # the words of the labelled data
+    consistency: float = 0.0
+
+    @classmethod
+    def from_problem(cls, problem: Problem, conventions: Conventions) -> "Model":
+        fitted, data = problem.model, problem.data
+        shared = fitted.n_labels + fitted.n_dense
+        large = np.abs(fitted.matrix) >= _NEGLIGIBLE
+        large[:shared] = True
+        kept = large.view(np.uint64).any(axis=1)
+        matrix = aligned_zeros(int(kept.sum()), fitted.matrix.shape[1])
+        np.multiply(fitted.matrix[kept], large[kept], out=matrix, casting="same_kind")
+        tokens = data.tokens
+        labelled = np.isin(tokens.text_of, data.records[problem.labelled], kind="table")
+        seen = np.flatnonzero(np.bincount(tokens.ids[labelled], minlength=1))
+        return cls(
+            data.task,
+            data.labels,
+            problem.featurizer.keeping(kept[shared:]),
+            Weights(matrix, fitted.n_labels, fitted.n_dense),
+            conventions,
+            KeyIndex(hash_words(tokens.words, "text")[seen]),
+            problem.consistency,
+        )
+
+    def knows(self, words: Sequence[str]) -> ndarray:
+        return self.vocabulary.find(hash_words(words, "text")) >= 0
+
+    def split(self, words: list[str]) -> list[list[str]]:
+        """Each word as the training data would have cut it."""
+        cuts = [[] if word.isspace() else self.conventions.split(word) for word in words]
+        if several := [n for n, cut in enumerate(cuts) if len(cut) > 1]:
+            for n, known in zip(several, self.knows([words[n] for n in several]), strict=True):
+                cuts[n] = [words[n]] if known else cuts[n]
+        return cuts
+
+    @cached_property
+    def decoder(self) -> Decoder:
+        return Decoder(self.weights.transitions, self.task.allowed(self.labels))
+
+
+class Prediction(NamedTuple):
+    batch: Batch
+    path: ndarray  # a label for each piece
+    posterior: Posterior | None
+
+
+class Predictor:
+    """A model with its caches, which are bounded and safe to share between threads."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self._lock = threading.Lock()
+        per_word = len(WordScores.offsets(model.featurizer)) * model.weights.matrix[0].nbytes
+        self._room = min(_CACHE_WORDS, _CACHE_BYTES // per_word)
+        self._forget()
+
+    def _forget(self) -> None:
+        self._words = WordTable(self.model.split)
+        self._scores: WordScores | None = None
+
+    def _score_tokens(self, docs: Sequence[Doc]) -> tuple[Batch, ndarray]:
+        with self._lock:
+            whole = False
+            try:
+                batch = self._words.read(docs)
+                n_words = len(batch.tokens.words)
+                if n_words > self._room:
+                    batch = batch._replace(tokens=batch.tokens.compact())
+                    scores = self._new_scores(len(batch.tokens.words))(batch.tokens)
+                else:
+                    self._scores = self._scores or self._new_scores(self._room)
+                    scores, whole = self._scores(batch.tokens), True
+                return batch, scores
+            finally:
+                if not whole:  # full, or interrupted halfway through a change
+                    self._forget()
+
+    def _new_scores(self, room: int) -> WordScores:
+        return WordScores(self.model.featurizer, self.model.weights, room)
+
+    def label_tokens(
+        self,
+        docs: Sequence[Doc],
+        fix: Callable[[Batch], ndarray | None] = lambda _: None,
+        probabilities: bool = False,
+    ) -> Prediction:
+        """`fix` gives the labels of the pieces that are settled in advance."""
+        model, decoder = self.model, self.model.decoder
+        batch, scores = self._score_tokens(docs)
+        fixed = fix(batch)
+        if model.consistency and len(scores):
+            tokens = batch.tokens.compact()
+            groups = word_groups(tokens.words, tokens.ids, tokens.text_of)
+            marginals = decoder.posterior(scores, batch.chains, fixed).marginals
+            bonus = consistency_bonus(marginals, model.task.classes(model.labels)[1], groups)
+            scores[:, : len(model.labels)] += model.consistency * bonus
+        path = decoder.viterbi(scores, batch.chains, fixed, overwrite=not probabilities)
+        posterior = decoder.posterior(scores, batch.chains, fixed, path) if probabilities else None
+        return Prediction(batch, path, posterior)
+
+    def label_spans(self, docs: Sequence[Doc], spans: list[list[tuple[int, int]]]) -> ndarray:
+        """(spans, L) probabilities, for each Doc's token ranges."""
+        with self._lock:
+            words, self._words = self._words, WordTable(self.model.split)
+            batch = words.read(docs)
+            tokens = batch.tokens.compact()
+            if len(words.words) <= self._room:
+                self._words = words
+        within = np.array(list(chain.from_iterable(spans)), np.int64).reshape(-1, 2)
+        firsts = np.repeat(batch.doc_starts[:-1], [len(some) for some in spans])
+        ranges = batch.pieces[within + firsts[:, None]]
+        filled = ranges[:, 0] < ranges[:, 1]
+        result = np.full((len(ranges), len(self.model.labels)), 1 / len(self.model.labels))
+        if filled.any():
+            inputs = self.model.featurizer.inputs(replace(tokens, spans=ranges[filled]))
+            scores = emission_scores(self.model.weights, inputs)
+            result[filled] = self.model.decoder.posterior(scores, inputs.starts).marginals
+        return result

@@ -1,0 +1,82 @@
+"""The component da_ner."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy import ndarray
+from spacy.attrs import ENT_IOB, ENT_TYPE
+from spacy.scorer import get_ner_prf
+from spacy.tokens import Doc
+from spacy.training import Example
+
+from ..crf.arrays import UNKNOWN, ranges
+from ..tasks.entities import OUTSIDE, find_entities, span_tags
+from .component import Component
+from .factories import PROBABILITY
+from .model import Model, Prediction
+from .words import Batch
+
+_ATTRIBUTES = [ENT_IOB, ENT_TYPE]
+_INSIDE, _OUT, _BEGIN = 1, 2, 3  # spaCy's ENT_IOB; 0 is unset, and B without a type is blocked
+
+
+class EntityRecognizer(Component):
+    task = "ner"
+
+    def set_model(self, model: Model) -> None:
+        super().set_model(model)
+        self._numbers = {label: n for n, label in enumerate(model.labels)}
+        self._types = np.array([self.vocab.strings[label[2:]] for label in model.labels], np.uint64)
+
+    def annotate(self, docs: Sequence[Doc]) -> None:
+        marks = np.concatenate([doc.to_array(_ATTRIBUTES) for doc in docs])
+        taken = (marks[:, 0] == _INSIDE) | (marks[:, 0] == _BEGIN)
+        prediction = self.predictor.label_tokens(
+            docs, lambda batch: self._settled(batch, taken), self.probabilities
+        )
+        self._share_labels(docs)
+        batch, path = prediction.batch, prediction.path
+        pieces = np.array(find_entities(self.crf.labels, path))
+        firsts, ends = batch.hosts(pieces[0]), batch.hosts(pieces[1] - 1) + 1
+        # Entities grow to whole host tokens. One that then overlaps the last is left out.
+        free = ~taken[firsts] & (firsts >= np.append(0, ends[:-1]))
+        firsts, ends, pieces = firsts[free], ends[free], pieces[:, free]
+        marks[~taken] = _OUT, 0
+        inside = ranges(firsts, ends - firsts)
+        marks[inside, 0], marks[firsts, 0] = _INSIDE, _BEGIN
+        marks[inside, 1] = np.repeat(self._types[path[pieces[0]]], ends - firsts)
+        edges = batch.doc_starts.tolist()
+        for doc, first, end in zip(docs, edges, edges[1:], strict=False):
+            doc.from_array(_ATTRIBUTES, marks[first:end])
+        if prediction.posterior is not None:
+            shares = prediction.posterior.of_spans(*pieces)
+            _set_probabilities(prediction, dict(zip(firsts.tolist(), shares.tolist(), strict=True)))
+
+    def _settled(self, batch: Batch, taken: ndarray) -> ndarray | None:
+        """Entities that are already set keep their place, and their type if the model has it."""
+        if not taken.any():
+            return None
+        fixed = np.where(np.repeat(taken, np.diff(batch.pieces)), OUTSIDE, UNKNOWN)
+        for doc, offset in zip(batch.docs, batch.doc_starts, strict=False):
+            for entity in doc.ents:
+                first, end = batch.pieces[[offset + entity.start, offset + entity.end]]
+                if first < end and entity.label_ in self.labels:
+                    fixed[first:end] = [self._numbers[t] for t in span_tags(entity.label_, end - first)]
+        return fixed
+
+    def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
+        return get_ner_prf(examples)
+
+
+def _set_probabilities(prediction: Prediction, by_first_token: dict[int, float]) -> None:
+    batch, path, posterior = prediction
+    assert posterior is not None
+    chosen = np.append(posterior.marginals[np.arange(len(path)), path], 1)
+    shares = iter(np.minimum(chosen, 1)[batch.main].tolist())
+    for doc, offset in zip(batch.docs, batch.doc_starts.tolist(), strict=False):
+        for token in doc:
+            token._.set(PROBABILITY, next(shares))
+        for entity in doc.ents:
+            if offset + entity.start in by_first_token:
+                entity._.set(PROBABILITY, by_first_token[offset + entity.start])

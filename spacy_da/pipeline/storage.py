@@ -1,0 +1,150 @@
+"""A model as two files, JSON and arrays. docs/deployment.md describes the format."""
+
+import hashlib
+import io
+import json
+import math
+from collections.abc import Mapping
+from importlib import import_module
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+from numpy import ndarray
+
+from ..adapt.build import MAX_STATES
+from ..crf.arrays import Weights, padded, require_finite
+from ..errors import InputError
+from ..features.featurizer import Block, Featurizer
+from ..features.index import KeyIndex
+from ..features.views import CodeView, TokenVectorView, View, WordVectorView
+from ..tasks import get_task
+from .conventions import Conventions
+from .model import Model
+
+FORMAT = 1
+SETTINGS, ARRAYS = FILES = "model.json", "arrays.npz"
+
+# A file names only a kind from this table, never a module.
+_VIEWS = {
+    "context": ("context_vectors", "ContextVectors"),
+    "cluster": ("clusters", "WordClusters"),
+}
+
+
+def _checksum(settings: Mapping[str, Any], arrays: bytes) -> str:
+    digest = hashlib.sha256(json.dumps(settings, sort_keys=True).encode())
+    digest.update(arrays)
+    return digest.hexdigest()
+
+
+def dump_model(model: Model) -> dict[str, bytes]:
+    matrix, featurizer = model.weights.matrix, model.featurizer
+    present = matrix != 0
+    arrays = {
+        "present": np.packbits(present, axis=1),
+        "weights": matrix[present],
+        "vocabulary": model.vocabulary.keys,
+        **{f"block{n}.keys": block.index.keys for n, block in enumerate(featurizer.blocks)},
+    }
+
+    def dump_view(view: View | None, prefix: str) -> dict[str, Any] | None:
+        if view is None:
+            return None
+        settings, own = view.state()
+        arrays.update({f"{prefix}.view.{name}": array for name, array in own.items()})
+        return {"kind": view.kind, "settings": settings}
+
+    settings = {
+        "format": FORMAT,
+        "task": model.task.name,
+        "labels": model.labels,
+        "blocks": [
+            {"templates": block.templates, "view": dump_view(block.view, f"block{n}")}
+            for n, block in enumerate(featurizer.blocks)
+        ],
+        "dense": [dump_view(view, f"dense{n}") for n, view in enumerate(featurizer.views)],
+        "connectors": sorted(featurizer.connectors),
+        "conventions": model.conventions.to_json(),
+        "consistency": model.consistency,
+    }
+    packed = io.BytesIO()
+    np.savez(packed, allow_pickle=False, **arrays)
+    settings["sha256"] = _checksum(settings, packed.getvalue())
+    return {SETTINGS: json.dumps(settings).encode(), ARRAYS: packed.getvalue()}
+
+
+def load_model(files: Mapping[str, bytes], where: str) -> Model:
+    try:
+        settings = json.loads(files[SETTINGS])
+        if settings["format"] > FORMAT:
+            raise InputError(
+                f"The model in {where} has format {settings['format']}, and this spacy-da reads "
+                f"up to {FORMAT}. Upgrade spacy-da."
+            )
+        if settings.pop("sha256") != _checksum(settings, files[ARRAYS]):
+            raise ValueError("its checksum does not match")
+        with np.load(io.BytesIO(files[ARRAYS]), allow_pickle=False) as arrays:
+            return _assemble(settings, dict(arrays))
+    except InputError:
+        raise
+    except (ValueError, LookupError, TypeError, AttributeError, EOFError, BadZipFile) as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise InputError(
+            f"The model in {where} is truncated or altered ({cause}). Copy or train it again."
+        ) from None
+
+
+def _require(condition: Any, fault: str) -> None:
+    if not condition:
+        raise ValueError(fault)
+
+
+def _index(keys: ndarray) -> KeyIndex:
+    _require(keys.dtype == np.uint64 and keys.ndim == 1, "keys are not a list of hashes")
+    index = KeyIndex(keys)
+    _require(len(index) == len(keys), "keys repeat")
+    return index
+
+
+def _assemble(settings: dict[str, Any], arrays: dict[str, ndarray]) -> Model:
+    """Kernels check no index, so every shape that they rely on is checked here."""
+
+    def load_view(saved: Any, prefix: str, expected: Any) -> Any:
+        module, name = _VIEWS[saved["kind"]]
+        kind = getattr(import_module(f"spacy_da.features.{module}"), name)
+        _require(issubclass(kind, expected), "a view is of the wrong kind")
+        own = {k.split(".", 2)[2]: a for k, a in arrays.items() if k.startswith(f"{prefix}.view.")}
+        return kind.from_state(saved["settings"], own)
+
+    task, labels = get_task(settings["task"]), settings["labels"]
+    _require(all(isinstance(label, str) and label for label in labels), "labels are not names")
+    _require(0 < len(set(labels)) == len(labels) <= MAX_STATES, "labels are missing or repeat")
+    _require(task.label_set(labels) == labels, "labels are out of order")
+    blocks = tuple(
+        Block(
+            tuple(saved["templates"]),
+            _index(arrays[f"block{n}.keys"]),
+            saved["view"] and load_view(saved["view"], f"block{n}", CodeView),
+        )
+        for n, saved in enumerate(settings["blocks"])
+    )
+    _require(blocks and blocks[0].view is None, "the words' features are missing")
+    views = tuple(
+        load_view(saved, f"dense{n}", (WordVectorView, TokenVectorView))
+        for n, saved in enumerate(settings["dense"])
+    )
+    featurizer = Featurizer(blocks, views, frozenset(settings["connectors"]))
+    n_dense = sum(featurizer.dense_size(view, task.classifies_spans) for view in views)
+    shape = len(labels) + n_dense + featurizer.n_features, padded(len(labels)) // 8
+    _require(arrays["present"].shape == shape, "the weights do not fit the features")
+    require_finite("weights", arrays["weights"])
+    weights = Weights.zeros(len(labels), n_dense, featurizer.n_features)
+    weights.matrix[np.unpackbits(arrays["present"], axis=1).view(bool)] = arrays["weights"]
+    _require(not weights.matrix[:, len(labels) :].any(), "there are weights beyond the labels")
+    _require(math.isfinite(settings["consistency"]), "consistency is not a number")
+    conventions = Conventions.from_json(settings["conventions"])
+    vocabulary = _index(arrays["vocabulary"])
+    return Model(
+        task, labels, featurizer, weights, conventions, vocabulary, settings["consistency"]
+    )

@@ -1,0 +1,44 @@
+"""The component da_tagger."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from spacy.attrs import POS, TAG
+from spacy.scorer import Scorer
+from spacy.tokens import Doc
+from spacy.training import Example
+
+from ..docs import UPOS
+from .component import Component
+from .factories import PROBABILITY
+from .model import Model
+
+
+class Tagger(Component):
+    task = "pos"
+
+    def set_model(self, model: Model) -> None:
+        super().set_model(model)
+        # Whitespace takes the last row, with the tags that spaCy's own pipelines give it.
+        add = self.vocab.strings.add
+        table = [[add(label), add(label)] for label in model.labels] + [[add("_SP"), add("SPACE")]]
+        self._attributes = [TAG, POS] if UPOS.issuperset(model.labels) else [TAG]
+        self._values = np.array(table, np.uint64)[:, : len(self._attributes)].copy()
+
+    def annotate(self, docs: Sequence[Doc]) -> None:
+        batch, path, posterior = self.predictor.label_tokens(docs, probabilities=self.probabilities)
+        self._share_labels(docs)
+        labels = np.append(path, -1)[batch.main]
+        values, edges = self._values[labels], batch.doc_starts.tolist()
+        for doc, first, end in zip(docs, edges, edges[1:], strict=False):
+            doc.from_array(self._attributes, values[first:end])
+        if posterior is not None:
+            chosen = posterior.marginals[np.arange(len(path)), path]
+            shares = iter(np.minimum(np.append(chosen, 1), 1)[batch.main].tolist())
+            for doc in docs:
+                for token in doc:
+                    token._.set(PROBABILITY, next(shares))
+
+    def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
+        return Scorer.score_token_attr(examples, "tag")

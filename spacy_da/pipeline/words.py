@@ -1,0 +1,87 @@
+"""From a batch of Docs to the tokens that the model was trained on."""
+
+from collections.abc import Callable, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+from numpy import ndarray
+from spacy.attrs import ORTH, SENT_START
+from spacy.tokens import Doc
+
+from ..crf.arrays import bounds, ranges
+from ..features.index import KeyIndex
+from ..features.tokens import Tokens, chain_starts, sentence_starts, word_roles
+
+_READ = [ORTH, SENT_START]
+
+
+class Batch(NamedTuple):
+    """The H tokens of some Docs, each cut into any number of pieces. Whitespace has none."""
+
+    docs: Sequence[Doc]
+    doc_starts: ndarray  # doc d holds the host tokens doc_starts[d]:doc_starts[d + 1]
+    pieces: ndarray  # (H + 1,): host token h holds the pieces pieces[h]:pieces[h + 1]
+    main: ndarray  # (H,): the piece whose label the host token takes, or -1
+    tokens: Tokens  # the pieces, one text per Doc
+    chains: ndarray  # the bounds of the sentences that are decoded one by one
+
+    def hosts(self, positions: ndarray) -> ndarray:
+        """The host token of each piece."""
+        return np.searchsorted(self.pieces, positions, side="right") - 1
+
+
+class WordTable:
+    """Remembers how each word type of the host's tokenizer is cut."""
+
+    def __init__(self, split: Callable[[list[str]], list[list[str]]]) -> None:
+        self._split = split
+        self._hosts = KeyIndex()
+        self._cuts = np.zeros((3, 1024), np.int32)  # by host type: first piece, pieces, main one
+        self._roles = np.zeros(1024, np.uint8)
+        self.words = [""]
+
+    def _learn(self, words: list[str]) -> None:
+        cuts, old = self._split(words), len(self.words)
+        sizes = np.fromiter(map(len, cuts), np.int32, len(cuts))
+        mains = np.zeros(len(cuts), np.int32)
+        for n in np.flatnonzero(sizes > 1).tolist():
+            mains[n] = max((len(piece), at) for at, piece in enumerate(cuts[n]))[1]
+        self.words += chain.from_iterable(cuts)
+        new = np.array([old + bounds(sizes)[:-1], sizes, mains])
+        self._cuts = _written(self._cuts, len(self._hosts) - len(words), new)
+        self._roles = _written(self._roles, old, word_roles(self.words[old:]))
+
+    def read(self, docs: Sequence[Doc]) -> Batch:
+        columns = [doc.to_array(_READ) for doc in docs]
+        doc_starts = bounds(np.fromiter(map(len, columns), np.int64, len(columns)))
+        orths, marks = np.concatenate(columns).T
+        known, types = len(self._hosts), self._hosts.add(np.ascontiguousarray(orths))
+        if len(self._hosts) > known:
+            self._learn(_spellings(docs, self._hosts.keys[known:].tolist()))
+        firsts, sizes, mains = self._cuts.take(types, axis=1)
+        pieces = bounds(sizes)
+        ids = firsts if (sizes == 1).all() else ranges(firsts, sizes).astype(np.int32)
+        starts, roles = pieces[doc_starts], self._roles.take(ids)
+        given = np.concatenate([starts, pieces[:-1][marks == 1]])
+        opens = sentence_starts(roles, given)
+        main = np.where(sizes > 0, pieces[:-1] + mains, -1)
+        tokens = Tokens(self.words, ids, starts, opens)
+        return Batch(docs, doc_starts, pieces, main, tokens, chain_starts(roles, opens, given))
+
+
+def _spellings(docs: Sequence[Doc], keys: list[int]) -> list[str]:
+    try:
+        return list(map(docs[0].vocab.strings.__getitem__, keys))
+    except KeyError:  # Docs made with several vocabularies
+        spelt = {token.orth: token.text for doc in docs for token in doc}
+        return [spelt[key] for key in keys]
+
+
+def _written(array: ndarray, at: int, values: ndarray) -> ndarray:
+    """The array with `values` from position `at` of its last axis, which grows if it must."""
+    end = at + values.shape[-1]
+    if end > array.shape[-1]:
+        array = np.concatenate([array, np.zeros((*array.shape[:-1], end), array.dtype)], axis=-1)
+    array[..., at:end] = values
+    return array
