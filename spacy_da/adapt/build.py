@@ -60,6 +60,7 @@ def build_problem(
         settings.fit.make_optimizer(seed, threads),
         settings.fit.penalty,
         settings.fit.margin,
+        settings.fit.temperature,
         seed,
     )
 
@@ -68,7 +69,7 @@ def _check_labels(task: Task, labels: list[str]) -> None:
     if len(labels) > MAX_STATES:
         raise InputError(
             f"The labelled data needs {len(labels):,} labels, past the limit of {MAX_STATES:,} "
-            "(an entity type takes four). Check --column, or join labels with --map."
+            "(an entity type takes two). Check --column, or join labels with --map."
         )
     if len(labels) < 2:
         found = f"only the label {labels[0]!r}" if labels else "no labels"

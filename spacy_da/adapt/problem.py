@@ -10,10 +10,11 @@ import numpy as np
 from numpy import ndarray
 
 from ..crf.adagrad import AdaGrad
-from ..crf.arrays import UNKNOWN, Inputs, Weights, bounds
+from ..crf.arrays import UNKNOWN, Inputs, Weights, bounds, ranges
 from ..crf.decode import Decoder, scores_of
 from ..crf.lbfgs import LBFGS
-from ..crf.objective import Fit, Objective
+from ..crf.objective import FROZEN, Fit, Objective
+from ..features.consistency import consistency_bonus, word_groups
 from ..features.featurizer import DenseView, Featurizer
 from ..features.views import CodeView
 from ..progress import stage
@@ -21,6 +22,8 @@ from .data import Data
 
 # A sequence's part is the number of its source, or one of these.
 TARGET, UNLABELED, IGNORED = -1, -2, -3
+
+_DOCUMENT = 2000  # corpora seldom mark documents, so texts that start within so many tokens are one
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +43,8 @@ class Problem:
     token_weights: ndarray  # (N,)
     optimizer: AdaGrad | LBFGS
     penalty: float
-    margin: float = 0.0
+    margin: ndarray | float = 0.0  # (L,): how far each gold label must lead in training
+    temperature: float = 1.0  # undoes the overconfidence that a margin gives to probabilities
     seed: int = 0
     consistency: float = 0.0  # see features.consistency
     soft: ndarray | None = None
@@ -50,6 +54,7 @@ class Problem:
     start: Weights | None = None
     after_fit: tuple[Callable[["Problem", Weights], Weights], ...] = ()
     notes: tuple[str, ...] = ()  # what the steps have to tell the user
+    memo: dict[Any, Any] = field(default_factory=dict)  # shared with the problems made from this
 
     def replace(self, **changes: Any) -> "Problem":
         return dataclasses.replace(self, **changes)
@@ -115,6 +120,31 @@ class Problem:
     def n_features(self) -> int:
         return self.featurizer.n_features
 
+    @property
+    def classes(self) -> ndarray:
+        """(L,): each label's class. The labels of one entity type are one class."""
+        return self.data.task.classes(self.data.labels)[1]
+
+    def features(self) -> Any:
+        """The sparse (N, F) matrix."""
+        return self.inputs.sparse.matrix(self.n_features)
+
+    def instance_weights(self, sequences: ndarray) -> ndarray:
+        by_sequence = np.repeat(self.sequence_weights[sequences], self.inputs.lengths[sequences])
+        return by_sequence * self.token_weights[self.tokens(sequences)]
+
+    def word_counts(self, sequences: ndarray) -> ndarray:
+        """How often each of `data.tokens.words` occurs in the sequences' texts."""
+        tokens, texts = self.data.tokens, np.unique(self.data.records[sequences])
+        positions = ranges(tokens.starts[texts], np.diff(tokens.starts)[texts])
+        return np.bincount(tokens.ids[positions], minlength=len(tokens.words))
+
+    def folds(self, sequences: ndarray, k: int) -> list[ndarray]:
+        """Up to k runs of whole texts. Neighbours share documents, so they are not shuffled."""
+        texts, numbers = np.unique(self.data.records[sequences], return_inverse=True)
+        which = numbers * k // max(len(texts), 1)
+        return [sequences[which == fold] for fold in np.unique(which)]
+
     def random(self) -> np.random.Generator:
         return np.random.default_rng(self.seed)
 
@@ -146,6 +176,19 @@ class Problem:
             return self
         return self.replace(optimizer=dataclasses.replace(self.optimizer, **changes))
 
+    def with_rate(self, factor: float) -> "Problem":
+        return self.with_optimizer(rate=factor * getattr(self.optimizer, "rate", 1))
+
+    def penalised(self, factors: ndarray) -> "Problem":
+        """With each feature's penalty multiplied. The bias keeps its own."""
+        old = 1 if self.feature_penalties is None else self.feature_penalties
+        factors = np.where(np.arange(len(factors)) == self.featurizer.bias, 1, factors)
+        return self.replace(feature_penalties=np.minimum(old * factors, FROZEN))
+
+    def using(self, features: ndarray) -> "Problem":
+        """With shared weights only where the (F,) mask is true."""
+        return self.penalised(np.where(features, 1, FROZEN))
+
     def with_codes_view(self, view: CodeView, templates: Sequence[str]) -> "Problem":
         featurizer, inputs = self.featurizer.with_block(
             templates, view, self.data.tokens, self.inputs
@@ -164,6 +207,8 @@ class Problem:
     @cached_property
     def fit(self) -> Fit:
         penalties = self.feature_penalties
+        if penalties is not None:
+            penalties = np.where(penalties < FROZEN, self.penalty * penalties, FROZEN)
         objective = Objective(
             self.inputs,
             self.n_features,
@@ -174,10 +219,10 @@ class Problem:
             self.sequence_weights,
             domains=np.maximum(self.parts, TARGET),
             penalty=self.penalty,
-            feature_penalties=None if penalties is None else self.penalty * penalties,
+            feature_penalties=penalties,
             specific={domain: self.penalty * mu for domain, mu in self.specific.items()},
             prior=self.prior,
-            margins=self.data.task.margins(self.data.labels, self.margin),
+            margins=self.margin,
         )
         with stage("fitting") as progress:
             return self.optimizer.fit(objective, self.start, progress)
@@ -190,22 +235,55 @@ class Problem:
             weights = adjust(self, weights)
         return weights
 
-    def decoder(self, weights: Weights) -> Decoder:
-        return Decoder(weights.transitions, self.data.allowed)
+    @property
+    def source_model(self) -> Weights:
+        """A fit of the source alone, shared by all the problems that differ only elsewhere."""
+        alone, source = self.only(self.source), self.source
+        arrays = source, self.codes[self.tokens(source)], self.instance_weights(source)
+        parts = self.inputs, self.feature_penalties, self.prior, self.start
+        settings = self.optimizer, self.penalty, str(self.margin), str(self.specific)
+        key = *(hash(array.tobytes()) for array in arrays), *map(id, parts), *settings
+        if key not in self.memo:
+            self.memo[key] = alone.fit.shared, parts  # the parts are kept, so their ids stay theirs
+        return self.memo[key][0]
+
+    def decoder(self, transitions: ndarray) -> Decoder:
+        return Decoder(transitions, self.data.allowed, self.temperature)
+
+    def _scores(
+        self, sequences: ndarray, weights: Weights | None
+    ) -> tuple[Decoder, ndarray, ndarray]:
+        weights = weights or self.model
+        decoder = self.decoder(weights.transitions)
+        scores, starts = scores_of(weights, self.inputs, sequences)
+        if self.consistency and len(scores):
+            tokens, instances = self.data.tokens, self.tokens(sequences)
+            documents = tokens.starts[tokens.text_of[instances]] // _DOCUMENT
+            groups = word_groups(tokens.words, tokens.ids[instances], documents)
+            bonus = consistency_bonus(
+                decoder.posterior(scores, starts).marginals, self.classes, groups
+            )
+            scores[:, : self.n_labels] += self.consistency * bonus
+        return decoder, scores, starts
 
     def predict(self, sequences: ndarray, weights: Weights | None = None) -> ndarray:
         """The best label for each instance of the sequences."""
-        weights = weights or self.model
-        return self.decoder(weights).viterbi(*scores_of(weights, self.inputs, sequences))
+        decoder, scores, starts = self._scores(sequences, weights)
+        return decoder.viterbi(scores, starts, overwrite=True)
 
     def marginals(self, sequences: ndarray, weights: Weights | None = None) -> ndarray:
         """(instances, L) probabilities."""
-        weights = weights or self.model
-        scores, starts = scores_of(weights, self.inputs, sequences)
-        return self.decoder(weights).posterior(scores, starts).marginals
+        decoder, scores, starts = self._scores(sequences, weights)
+        return decoder.posterior(scores, starts).marginals
 
-    def counts(self, sequences: ndarray, gold: ndarray, predicted: ndarray) -> ndarray:
-        """(sequences, 3) correct, predicted and gold items, from the instances' labels."""
+    def decode(self, sequences: ndarray) -> tuple[ndarray, ndarray]:
+        """The best labels, and the marginals."""
+        decoder, scores, starts = self._scores(sequences, None)
+        return decoder.viterbi(scores, starts), decoder.posterior(scores, starts).marginals
+
+    def counts(self, sequences: ndarray, predicted: ndarray) -> ndarray:
+        """(sequences, 3) correct, predicted and gold items, against this problem's labels."""
+        gold = self.codes[self.tokens(sequences)]
         counts = self.data.task.counts(self.data.labels, gold, predicted)
         summed = np.concatenate([np.zeros((1, 3)), np.cumsum(counts, axis=0)])
         return np.diff(summed[self.starts(sequences)], axis=0)

@@ -20,6 +20,7 @@ Rate = Annotated[float, Field(ge=0, lt=1)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Count = Annotated[int, Field(ge=1)]
+Rounds = Annotated[tuple[Share, ...], Field(min_length=1)]
 
 UserConfig = str | os.PathLike[str] | Mapping[str, Any] | None
 CONFIGS = files("spacy_da.configs")
@@ -37,6 +38,7 @@ class FitSettings(_Section):
     optimizer: Literal["adagrad", "lbfgs"] = "adagrad"
     penalty: Amount
     margin: Amount = 0
+    temperature: Positive = 1
     epochs: Count
     rate: Positive
     damping: Positive

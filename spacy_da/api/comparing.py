@@ -61,7 +61,7 @@ def compare_on(job: Job, gold: list[Record], methods: Sequence[str]) -> Iterator
         for n, name in enumerate(names):
             began = time.perf_counter()
             # A copy has no fit yet, so each method's seconds include all the fits that it needs.
-            nlp = job.pipeline(solve(job, job.problem.replace(), name).problem)
+            nlp = job.pipeline(solve(job, job.problem.replace(memo={}), name).problem)
             seconds = time.perf_counter() - began
             counts = count_matches(predict_matches(nlp, job.request.task, gold))
             baseline = counts if baseline is None else baseline

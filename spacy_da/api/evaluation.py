@@ -45,7 +45,9 @@ def evaluate(
     extras: dict[str, Any] = dict.fromkeys(["unseen", "score_on_tokens", "inside_tokens"])
     if component is not None and chosen.name != "textcat":
         crf = component.crf
-        extras["unseen"] = unseen_recall(matches, crf.knows, lambda t: sum(crf.split(t.split()), []))
+        extras["unseen"] = unseen_recall(
+            matches, crf.knows, lambda t: sum(crf.split(t.split()), [])
+        )
     if raw and chosen.name != "textcat":
         extras["inside_tokens"] = sum(_inside_tokens(nlp, m) for m in matches)
         if all(record.words for record in gold):

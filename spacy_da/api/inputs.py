@@ -98,7 +98,9 @@ def warn_of_renamed_labels(task: Task, corpora: Mapping[str, list[Record]]) -> N
         shared, fewest = len(ours & theirs), min(len(ours), len(theirs))
         if pairs:
             advice = " ".join(pairs[:6])
-            logger.warning("%s and %s may name one label in two ways: try %s", first, second, advice)
+            logger.warning(
+                "%s and %s may name one label in two ways: try %s", first, second, advice
+            )
         elif shared < fewest / 3:
             logger.warning(
                 "%s and %s share %s labels (%s against %s). If they mean the same things, join "

@@ -100,10 +100,16 @@ def describe(job: Job, method: str, budget: float | None, solution: Solution) ->
     libraries = {name: version(name) for name in ("spacy", "numba", "numpy", "scipy")}
     return {
         "arguments": {
-            **{"task": request.task.name, "method": method, "budget": budget},
-            **{"lang": request.lang, "seed": request.seed, "threads": request.threads},
-            **{"weights": dict(request.weights), "match_tokenizer": request.match_tokenizer},
-            **{"config": dict(request.config), **reading},
+            "task": request.task.name,
+            "method": method,
+            "budget": budget,
+            "lang": request.lang,
+            "seed": request.seed,
+            "threads": request.threads,
+            "weights": dict(request.weights),
+            "match_tokenizer": request.match_tokenizer,
+            "config": dict(request.config),
+            **reading,
         },
         "inputs": job.inputs,
         "recipe": solution.recipe.name,

@@ -81,7 +81,9 @@ def _visits(layout: Layout) -> tuple[ndarray, ndarray]:
 @dataclass(frozen=True)
 class AdaGrad:
     epochs: int = 5
-    min_visits: int = 0  # small data gets further passes, up to max_epochs, to see so many sequences
+    min_visits: int = (
+        0  # small data gets further passes, up to max_epochs, to see so many sequences
+    )
     max_epochs: int = 30
     rate: float = 0.3
     damping: float = 1.0  # what the sum of squared gradients starts at

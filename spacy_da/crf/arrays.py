@@ -5,6 +5,7 @@ labels are padded to a width W, a multiple of the vector length.
 """
 
 import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -160,6 +161,16 @@ class Weights:
     ) -> "Weights":
         matrix = aligned_zeros(n_labels + n_dense + n_features, padded(n_labels), dtype)
         return cls(matrix, n_labels, n_dense)
+
+    @classmethod
+    def mix(cls, models: Sequence["Weights"], shares: Iterable[float]) -> "Weights":
+        """The weighted sum. Smaller models count as grown to the largest."""
+        shape = np.max([model.shape for model in models], axis=0).tolist()
+        result = cls.zeros(*shape)
+        for model, share in zip(models, shares, strict=True):
+            grown = model if list(model.shape) == shape else model.grown(*shape)
+            result.matrix[:] += np.float32(share) * grown.matrix
+        return result
 
     @property
     def transitions(self) -> ndarray:

@@ -154,7 +154,8 @@ class Posterior:
 class Decoder:
     """Decodes (N, W) float32 scores under one set of transitions."""
 
-    def __init__(self, transitions: ndarray, allowed: ndarray) -> None:
+    def __init__(self, transitions: ndarray, allowed: ndarray, temperature: float = 1.0) -> None:
+        self._sharpness = np.float32(1 / temperature)  # of probabilities; the best path is the same
         n = self.n_labels = len(transitions)
         self.allowed = allowed
         self._transitions = aligned_zeros(n, padded(n))
@@ -212,7 +213,9 @@ class Decoder:
         path = np.empty(0, np.int32) if path is None else path
         links, log_z = np.ones(len(path)), np.zeros(len(starts) - 1)
         lattice = make_lattice(self.allowed, int(np.diff(starts).max(initial=1)), np.float32)
-        _posterior(scores, starts, self._transitions, path, lattice, links, log_z)
+        scores *= self._sharpness
+        transitions = self._transitions * self._sharpness
+        _posterior(scores, starts, transitions, path, lattice, links, log_z)
         return Posterior(scores[:, : self.n_labels], log_z, path, links)
 
 

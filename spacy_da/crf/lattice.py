@@ -222,4 +222,6 @@ def sequence_gradient(
             for k in range(0, width, LANES):
                 step = load(lattice.forward, i, k) * load(ahead, t, k)
                 store(by_score, t, k, load(by_score, t, k) + step * carried)
-                store(by_pair, i, k, load(by_pair, i, k) + step * (load(pull, t, k) * held + carried))
+                store(
+                    by_pair, i, k, load(by_pair, i, k) + step * (load(pull, t, k) * held + carried)
+                )

@@ -70,7 +70,7 @@ def _score(
             state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
             scratch.rows[np.uint64(kept)] = shared + ids[np.uint64(entry)]
             scratch.values[np.uint64(kept)] = values[entry] * boost if len(values) else boost
-            kept += (state >> np.uint64(32)) >= limit
+            kept += int((state >> np.uint64(32)) >= limit)
         scratch.ends[t + 1] = kept
     for t in range(n):
         begin, end = scratch.ends[t], scratch.ends[t + 1]

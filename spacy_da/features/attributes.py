@@ -20,7 +20,11 @@ _WHOLE = 0
 # Treebanks escape brackets and quotes; raw text does not.
 _SAME_TEXT = {
     **dict(zip(["-LRB-", "-RRB-", "-LSB-", "-RSB-", "-LCB-", "-RCB-"], "()[]{}", strict=True)),
-    **{"“": "``", "”": "''", "’": "'", "’s": "'s", "n’t": "n't"},
+    "“": "``",
+    "”": "''",
+    "’": "'",
+    "’s": "'s",
+    "n’t": "n't",
 }
 _SAME_LOWER = {"``": '"', "''": '"'}
 

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
-from ..crf.arrays import Dense, Inputs, Sparse, bounds
+from ..crf.arrays import Dense, Inputs, Sparse, Weights, bounds
 from .attributes import hash_words
 from .index import KeyIndex
 from .spans import PLACES, membership, place_positions
 from .templates import Templates, parse_template
 from .tokens import EDGE, Tokens, window
-from .views import CodeView, TokenVectorView, WordVectorView
+from .views import CodeView, Projection, TokenVectorView, WordVectorView
 
-DenseView = WordVectorView | TokenVectorView
+DenseView = WordVectorView | TokenVectorView | Projection
 _DENSE_PLACES = ("head", "left1", "right1")
 _BAG_NORM = 2.0
 
@@ -85,7 +85,7 @@ class Featurizer:
         return self.reads_places(self.blocks[0].templates)
 
     def dense_size(self, view: DenseView, of_spans: bool) -> int:
-        if of_spans:
+        if of_spans and not isinstance(view, Projection):
             return view.width * (1 + len(_DENSE_PLACES) * self.has_places)
         return view.width * (len(view.OFFSETS) if isinstance(view, WordVectorView) else 1)
 
@@ -114,7 +114,9 @@ class Featurizer:
         bags.data[bags.indices == block.bias] = 1
         return Sparse.from_matrix(sum((p.matrix(len(block.index)) for p in by_place), bags))
 
-    def dense(self, view: DenseView, tokens: Tokens) -> Dense:
+    def dense(self, view: DenseView, tokens: Tokens, sparse: Sparse) -> Dense:
+        if isinstance(view, Projection):
+            return Dense.of(sparse.matrix(self.n_features)[:, : len(view.matrix)] @ view.matrix)
         if isinstance(view, WordVectorView):
             table, rows = view.vectors(tokens.words), tokens.ids
             if tokens.spans is None:
@@ -154,7 +156,7 @@ class Featurizer:
     def with_view(
         self, view: DenseView, tokens: Tokens, inputs: Inputs
     ) -> tuple["Featurizer", Inputs]:
-        dense = Dense.join([inputs.dense, self.dense(view, tokens)])
+        dense = Dense.join([inputs.dense, self.dense(view, tokens, inputs.sparse)])
         return replace(self, views=(*self.views, view)), inputs._replace(dense=dense)
 
     def inputs(self, tokens: Tokens) -> Inputs:
@@ -164,7 +166,25 @@ class Featurizer:
             so_far, new = replace(self, blocks=self.blocks[:n]), self.sparse(block, tokens)
             inputs = so_far._with_sparse(inputs, tokens, new, len(block.index))
         assert inputs is not None
-        return inputs._replace(dense=Dense.join([self.dense(view, tokens) for view in self.views]))
+        dense = [self.dense(view, tokens, inputs.sparse) for view in self.views]
+        return inputs._replace(dense=Dense.join(dense))
+
+    def folded(self, weights: Weights, of_spans: bool) -> tuple["Featurizer", Weights]:
+        """The same scores, without projections."""
+        views = tuple(view for view in self.views if not isinstance(view, Projection))
+        if views == self.views:
+            return self, weights
+        n_dense = sum(self.dense_size(view, of_spans) for view in views)
+        result, done = Weights.zeros(weights.n_labels, n_dense, self.n_features), 0
+        result.transitions[:], result.sparse[:] = weights.transitions, weights.sparse
+        edges = bounds([self.dense_size(view, of_spans) for view in self.views])
+        for view, part in zip(self.views, np.split(weights.dense, edges[1:-1]), strict=True):
+            if isinstance(view, Projection):
+                result.sparse[: len(view.matrix)] += view.matrix @ part
+            else:
+                result.dense[done : done + len(part)] = part
+                done += len(part)
+        return replace(self, views=views), result
 
     def block_bounds(self) -> ndarray:
         return bounds([len(block.index) for block in self.blocks])

@@ -145,9 +145,7 @@ class Templates:
         joint_ids = self.joint_ids(hashes, slot_words, index, learn)
         return assemble(slot_words, word_ids, self.edges, joint_ids)
 
-    def describe(
-        self, words: Sequence[str], slot_words: ndarray, keys: ndarray
-    ) -> dict[int, str]:
+    def describe(self, words: Sequence[str], slot_words: ndarray, keys: ndarray) -> dict[int, str]:
         """Names such as `suffix3[0]=ase`, by position in `keys`, of those that occur here."""
         wanted, hashes, names = KeyIndex(keys), self.hashes(words), {}
 

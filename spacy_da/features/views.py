@@ -49,3 +49,12 @@ class TokenVectorView(View):
     @abstractmethod
     def vectors(self, tokens: Tokens) -> ndarray:
         """(N, width) float32"""
+
+
+class Projection:
+    """Dense features that are a linear map of the sparse ones. A saved model has none: their
+    weights fold into the sparse weights."""
+
+    def __init__(self, matrix: ndarray) -> None:
+        self.matrix = matrix  # (the first F features, width)
+        self.width = matrix.shape[1]

@@ -12,7 +12,7 @@ from ..crf.decode import add_scores
 from ..crf.rows import add_row
 from .featurizer import Featurizer
 from .tokens import Tokens, window
-from .views import WordVectorView
+from .views import TokenVectorView, WordVectorView
 
 
 @kernel
@@ -81,7 +81,7 @@ class WordScores:
         by_token = [
             (view, weights)
             for view, weights in zip(featurizer.views, self._dense, strict=True)
-            if not isinstance(view, WordVectorView)
+            if isinstance(view, TokenVectorView)
         ]
         if not by_token and len(featurizer.blocks) == 1:
             return

@@ -16,7 +16,7 @@ class EntityTyper(Component):
     task = "entity-type"
 
     def mentions(self, doc: Doc) -> list[Span]:
-        return list(doc.spans[self.spans_key] if self.spans_key in doc.spans else doc.ents)
+        return list(doc.spans.get(self.spans_key, doc.ents))
 
     def annotate(self, docs: Sequence[Doc]) -> None:
         mentions = [self.mentions(doc) for doc in docs]

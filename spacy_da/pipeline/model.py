@@ -36,10 +36,12 @@ class Model:
     conventions: Conventions
     vocabulary: KeyIndex  # the words of the labelled data
     consistency: float = 0.0
+    temperature: float = 1.0
 
     @classmethod
     def from_problem(cls, problem: Problem, conventions: Conventions) -> "Model":
-        fitted, data = problem.model, problem.data
+        data = problem.data
+        featurizer, fitted = problem.featurizer.folded(problem.model, data.task.classifies_spans)
         shared = fitted.n_labels + fitted.n_dense
         large = np.abs(fitted.matrix) >= _NEGLIGIBLE
         large[:shared] = True
@@ -52,11 +54,12 @@ class Model:
         return cls(
             data.task,
             data.labels,
-            problem.featurizer.keeping(kept[shared:]),
+            featurizer.keeping(kept[shared:]),
             Weights(matrix, fitted.n_labels, fitted.n_dense),
             conventions,
             KeyIndex(hash_words(tokens.words, "text")[seen]),
             problem.consistency,
+            problem.temperature,
         )
 
     def knows(self, words: Sequence[str]) -> ndarray:
@@ -72,7 +75,7 @@ class Model:
 
     @cached_property
     def decoder(self) -> Decoder:
-        return Decoder(self.weights.transitions, self.task.allowed(self.labels))
+        return Decoder(self.weights.transitions, self.task.allowed(self.labels), self.temperature)
 
 
 class Prediction(NamedTuple):

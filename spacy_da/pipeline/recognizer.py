@@ -30,7 +30,7 @@ class EntityRecognizer(Component):
         self._types = np.array([self.vocab.strings[label[2:]] for label in model.labels], np.uint64)
 
     def annotate(self, docs: Sequence[Doc]) -> None:
-        marks = np.concatenate([doc.to_array(_ATTRIBUTES) for doc in docs])
+        marks: Any = np.concatenate([doc.to_array(_ATTRIBUTES) for doc in docs])
         taken = (marks[:, 0] == _INSIDE) | (marks[:, 0] == _BEGIN)
         prediction = self.predictor.label_tokens(
             docs, lambda batch: self._settled(batch, taken), self.probabilities
@@ -62,7 +62,9 @@ class EntityRecognizer(Component):
             for entity in doc.ents:
                 first, end = batch.pieces[[offset + entity.start, offset + entity.end]]
                 if first < end and entity.label_ in self.labels:
-                    fixed[first:end] = [self._numbers[t] for t in span_tags(entity.label_, end - first)]
+                    fixed[first:end] = [
+                        self._numbers[t] for t in span_tags(entity.label_, end - first)
+                    ]
         return fixed
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:

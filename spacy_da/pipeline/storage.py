@@ -17,7 +17,7 @@ from ..crf.arrays import Weights, padded, require_finite
 from ..errors import InputError
 from ..features.featurizer import Block, Featurizer
 from ..features.index import KeyIndex
-from ..features.views import CodeView, TokenVectorView, View, WordVectorView
+from ..features.views import CodeView, TokenVectorView, WordVectorView
 from ..tasks import get_task
 from .conventions import Conventions
 from .model import Model
@@ -48,7 +48,7 @@ def dump_model(model: Model) -> dict[str, bytes]:
         **{f"block{n}.keys": block.index.keys for n, block in enumerate(featurizer.blocks)},
     }
 
-    def dump_view(view: View | None, prefix: str) -> dict[str, Any] | None:
+    def dump_view(view: Any, prefix: str) -> dict[str, Any] | None:
         if view is None:
             return None
         settings, own = view.state()
@@ -67,6 +67,7 @@ def dump_model(model: Model) -> dict[str, bytes]:
         "connectors": sorted(featurizer.connectors),
         "conventions": model.conventions.to_json(),
         "consistency": model.consistency,
+        "temperature": model.temperature,
     }
     packed = io.BytesIO()
     np.savez(packed, allow_pickle=False, **arrays)
@@ -142,9 +143,8 @@ def _assemble(settings: dict[str, Any], arrays: dict[str, ndarray]) -> Model:
     weights = Weights.zeros(len(labels), n_dense, featurizer.n_features)
     weights.matrix[np.unpackbits(arrays["present"], axis=1).view(bool)] = arrays["weights"]
     _require(not weights.matrix[:, len(labels) :].any(), "there are weights beyond the labels")
-    _require(math.isfinite(settings["consistency"]), "consistency is not a number")
+    numbers = settings["consistency"], settings["temperature"]
+    _require(all(map(math.isfinite, numbers)) and numbers[1] > 0, "a setting is out of range")
     conventions = Conventions.from_json(settings["conventions"])
     vocabulary = _index(arrays["vocabulary"])
-    return Model(
-        task, labels, featurizer, weights, conventions, vocabulary, settings["consistency"]
-    )
+    return Model(task, labels, featurizer, weights, conventions, vocabulary, *numbers)

@@ -54,9 +54,8 @@ class Task(ABC):
     def allowed(self, labels: Sequence[str]) -> ndarray:
         return any_order(len(labels))
 
-    def margins(self, labels: Sequence[str], margin: float) -> ndarray:
-        """How far each gold label must lead in training."""
-        return np.full(len(labels), margin)
+    def opens_item(self, labels: Sequence[str]) -> ndarray:
+        return np.ones(len(labels), bool)
 
     def counts(self, labels: Sequence[str], gold: ndarray, predicted: ndarray) -> ndarray:
         """(N, 3): the correct, predicted and gold items that start at each instance."""

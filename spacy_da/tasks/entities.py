@@ -1,4 +1,4 @@
-"""Entities as BILOU labels: Begin, Inside, Last, Outside and Unit."""
+"""Entities as BIO labels: Begin, Inside and Outside."""
 
 from collections.abc import Iterable, Sequence
 
@@ -12,23 +12,20 @@ from ..records import Mention, Record
 from .base import Task
 
 OUTSIDE = 0  # the number of the label O
-import os
-BIO = os.environ.get("BIO")
 
-def _has_prefix(labels: Sequence[str], letters: str) -> ndarray:
-    return np.array([label[0] in letters for label in labels] + [False])  # the last is UNKNOWN's
+
+def _has_prefix(labels: Sequence[str], letter: str) -> ndarray:
+    return np.array([label[0] == letter for label in labels] + [False])  # the last is UNKNOWN's
 
 
 def span_tags(label: str, length: int) -> list[str]:
-    letters = "U" if length == 1 else "B" + "I" * (length - 2) + "L"
-    if BIO: letters = "B" + "I" * (length - 1)
-    return [f"{letter}-{label}" for letter in letters]
+    return [f"B-{label}"] + [f"I-{label}"] * (length - 1)
 
 
 def find_entities(labels: Sequence[str], path: ndarray) -> tuple[ndarray, ndarray]:
     """The first token and the end of each entity in a valid path."""
-    firsts = np.flatnonzero(_has_prefix(labels, "BU")[path])
-    others = np.append(np.flatnonzero(~_has_prefix(labels, "IL")[path]), len(path))
+    firsts = np.flatnonzero(_has_prefix(labels, "B")[path])
+    others = np.append(np.flatnonzero(~_has_prefix(labels, "I")[path]), len(path))
     return firsts, others[np.searchsorted(others, firsts, side="right")]
 
 
@@ -36,7 +33,9 @@ class Entities(Task):
     name, component, measure = "ner", "da_ner", "F1"
 
     def tags(self, record: Record) -> Sequence[str | None]:
-        tags: list[str | None] = [None if record.mentions is None else "O"] * len(record.words or ())
+        tags: list[str | None] = [None if record.mentions is None else "O"] * len(
+            record.words or ()
+        )
         for first, end, _ in token_spans(record, record.unknown) if record.unknown else ():
             tags[first:end] = [None] * (end - first)
         spans = longest(token_spans(record, record.mentions)) if record.mentions else ()
@@ -49,7 +48,7 @@ class Entities(Task):
 
     def label_set(self, tags: Iterable[str]) -> list[str]:
         types = sorted({tag[2:] for tag in tags if tag != "O"})
-        return ["O", *(f"{letter}-{name}" for name in types for letter in ("BI" if BIO else "BILU"))]
+        return ["O", *(f"{letter}-{name}" for name in types for letter in "BI")]
 
     def classes(self, labels: Sequence[str]) -> tuple[list[str], ndarray]:
         names = list(dict.fromkeys(label[2:] for label in labels[1:]))
@@ -60,13 +59,10 @@ class Entities(Task):
 
     def allowed(self, labels: Sequence[str]) -> ndarray:
         kinds = np.append(self.classes(labels)[1], OUTSIDE)
-        if BIO: return ~_has_prefix(labels, "I")[None] | (kinds[:, None] == kinds)
-        open_after, open_before = _has_prefix(labels, "BI")[:, None], _has_prefix(labels, "IL")
-        return np.where(open_before, open_after & (kinds[:, None] == kinds), ~open_after)
+        return ~_has_prefix(labels, "I")[None] | (kinds[:, None] == kinds)
 
-    def margins(self, labels: Sequence[str], margin: float) -> ndarray:
-        """Only entities need a lead: taggers that memorise names fail by recall."""
-        return np.where(np.arange(len(labels)) == OUTSIDE, margin * float(os.environ.get("OM", 0)), margin)
+    def opens_item(self, labels: Sequence[str]) -> ndarray:
+        return _has_prefix(labels, "B")[:-1]
 
     def counts(self, labels: Sequence[str], gold: ndarray, predicted: ndarray) -> ndarray:
         ends = np.zeros((2, len(gold)), np.int64)

@@ -52,7 +52,9 @@ def test_lbfgs_reaches_the_loss_and_marginals_of_crfsuite():
     ).fit(x, objective.codes.astype(str).reshape(40, 5).tolist())
     fit = EXACT.fit(objective)
     assert fit.loss == pytest.approx(peer.training_log_.last_iteration["loss"], rel=1e-6)
-    theirs = [[token[label] for label in "012"] for seq in peer.predict_marginals(x) for token in seq]
+    theirs = [
+        [token[label] for label in "012"] for seq in peer.predict_marginals(x) for token in seq
+    ]
     np.testing.assert_allclose(marginals(fit.shared, inputs), theirs, atol=1e-4)
 
 

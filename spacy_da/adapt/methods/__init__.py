@@ -1,1 +1,28 @@
 """One module per method. Importing them registers their steps."""
+
+from . import (  # noqa: F401
+    beta,
+    bootstrap,
+    class_shift,
+    cluster_weights,
+    co_training,
+    consistency,
+    domain_classifier,
+    domain_split,
+    dropout,
+    entropy,
+    feature_penalties,
+    fine_tune,
+    general_features,
+    iwcv,
+    kliep,
+    label_propagation,
+    lambdas,
+    mean_matching,
+    mixture,
+    representations,
+    scl,
+    soft_em,
+    tradaboost,
+    weight_shaping,
+)

@@ -1,0 +1,21 @@
+"""Gamma from the model's own surest predictions (Jiang 2008, 3.3.3)."""
+
+from ..problem import Problem
+from ..pseudo_labels import guess, text_sample, with_guesses
+from ..settings import Amount, Count, Rounds
+from ..steps import step
+
+
+@step("bootstrap", needs=["unlabeled"])
+def bootstrap(
+    problem: Problem,
+    rounds: Rounds = (0.5, 0.7, 0.85),
+    weight: Amount = 1.0,
+    sample: Count = 150_000,
+) -> Problem:
+    """Each round keeps a share of each class's predictions, sums out the rest, and refits."""
+    sequences, current = text_sample(problem, sample), problem
+    for share in rounds:
+        guessed = with_guesses(problem, sequences, guess(current, sequences, share))
+        current = guessed.scaled(sequences, weight)
+    return current

@@ -1,0 +1,114 @@
+"""Moving the classes' biases when their shares differ in the target (Jiang 2008, 6.2.1)."""
+
+from functools import partial
+
+import numpy as np
+from numpy import ndarray
+
+from ...crf.arrays import Weights
+from ...crf.decode import scores_of
+from ...errors import InputError
+from ..problem import Problem
+from ..pseudo_labels import text_sample
+from ..settings import Amount, Positive
+from ..steps import step
+
+_SAMPLE = 50_000
+_SOURCE_ITEMS = 20  # against target labels, the source's shares count as so many items
+
+
+def _shifted(problem: Problem, weights: Weights, by_label: ndarray) -> Weights:
+    shifted = weights.copy()
+    shifted.sparse[problem.featurizer.bias] += by_label
+    return shifted
+
+
+def item_rates(problem: Problem, labels: ndarray) -> ndarray:
+    """How many items of each class there are, per instance with a label."""
+    firsts = problem.data.task.counts(problem.data.labels, labels, labels)[:, 2]
+    counts = np.bincount(problem.classes[labels[firsts]], minlength=problem.classes.max() + 1)
+    return counts / max(int((labels >= 0).sum()), 1)
+
+
+def labelled_rates(problem: Problem) -> ndarray:
+    source, target = (problem.codes[problem.tokens(s)] for s in (problem.source, problem.target))
+    ours, theirs = item_rates(problem, target), item_rates(problem, source)
+    items = ours.sum() * np.count_nonzero(target >= 0)
+    trust = items / (items + _SOURCE_ITEMS) if theirs.any() else 1
+    return trust * ours + (1 - trust) * theirs
+
+
+def match_rates(problem: Problem, weights: Weights, goal: ndarray, pooled: bool) -> Weights:
+    """Search for biases under which the unlabelled text has each class at the goal's rate."""
+    scores, starts = scores_of(weights, problem.inputs, text_sample(problem, _SAMPLE))
+    decoder, n = problem.decoder(weights.transitions), problem.n_labels
+    opens = problem.data.task.opens_item(problem.data.labels)
+    shifts, steps, last = np.zeros(len(goal)), np.full(len(goal), 1.0), np.zeros(len(goal))
+    for _ in range(16):
+        trial = scores.copy()
+        trial[:, :n] += shifts[problem.classes] * opens
+        gaps = goal - item_rates(problem, decoder.viterbi(trial, starts, overwrite=True))
+        signs = np.sign(np.full(len(goal), gaps.sum()) if pooled else gaps)
+        steps *= np.where(signs * last < 0, 0.5, np.where(signs * last > 0, 1.15, 1))
+        shifts, last = shifts + signs * steps, signs
+    return _shifted(problem, weights, shifts[problem.classes] * opens)
+
+
+@step("match-shares", needs=["unlabeled"])
+def match_shares(problem: Problem, shares: dict[str, Amount] | None = None) -> Problem:
+    """Predict the classes at the labelled data's shares. Classes that `shares` does not name
+    divide what it leaves."""
+    goal = labelled_rates(problem)
+    if shares:
+        goal = goal.sum() * _stated(problem, shares, goal)
+    return problem.adjusted(partial(match_rates, goal=goal, pooled=False))
+
+
+def _stated(problem: Problem, shares: dict[str, float], rates: ndarray) -> ndarray:
+    task, labels = problem.data.task, problem.data.labels
+    if unknown := sorted(set(shares) - set(task.names(labels))):
+        known = ", ".join(task.names(labels))
+        raise InputError(f"The shares name {unknown[0]!r}, but the classes are: {known}.")
+    names, total = task.classes(labels)[0], sum(shares.values())
+    rest = rates * [name not in shares for name in names]
+    if not total + rest.sum() or (total > 1 and rest.any()):
+        raise InputError(f"The shares sum to {total:g}. Give shares of 1, or name every class.")
+    stated = np.array([shares.get(name, 0.0) for name in names])
+    return stated + (1 - total) * rest / rest.sum() if rest.any() else stated / total
+
+
+@step("rate-matching", needs=["unlabeled"])
+def rate_matching(problem: Problem, factor: Positive = 1.0) -> Problem:
+    """One shift for all entity types, until they come at `factor` times the labelled rate."""
+    if problem.data.task.name != "ner":
+        return match_shares(problem)
+    return problem.adjusted(
+        partial(match_rates, goal=factor * labelled_rates(problem), pooled=True)
+    )
+
+
+def estimate_priors(marginals: ndarray, trained: ndarray) -> ndarray:
+    """The target's class shares, by EM (Saerens et al. 2002), with one pseudo-count in all."""
+    shares = trained
+    for _ in range(100):
+        ratios = shares / trained
+        expected = (1 / (marginals @ ratios)) @ marginals * ratios
+        shares = (expected + trained) / (len(marginals) + 1)
+    return shares
+
+
+def _shift_priors(problem: Problem, weights: Weights) -> Weights:
+    codes = problem.codes[problem.tokens(problem.labelled)]
+    counts = problem.instance_weights(problem.labelled)[codes >= 0]
+    members = np.eye(problem.classes.max() + 1)[problem.classes]
+    trained = np.bincount(codes[codes >= 0], counts, problem.n_labels) @ members + 0.5
+    trained /= trained.sum()
+    marginals = problem.marginals(text_sample(problem, _SAMPLE), weights) @ members
+    return _shifted(
+        problem, weights, members @ np.log(estimate_priors(marginals, trained) / trained)
+    )
+
+
+@step("prior-shift", needs=["unlabeled"])
+def prior_shift(problem: Problem) -> Problem:
+    return problem.adjusted(_shift_priors)

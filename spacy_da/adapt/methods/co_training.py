@@ -1,0 +1,24 @@
+"""A spelling model and a context model label text for each other (Blum and Mitchell 1998)."""
+
+import numpy as np
+
+from ...crf.arrays import UNKNOWN
+from ...features.sides import split_features
+from ..problem import Problem
+from ..pseudo_labels import guess, text_sample, with_guesses
+from ..settings import Count, Rounds
+from ..steps import step
+
+
+@step("co-training", needs=["unlabeled"])
+def co_training(problem: Problem, rounds: Rounds = (0.4, 0.7), sample: Count = 100_000) -> Problem:
+    """The final model has all features, and learns the labels that the two views do not dispute."""
+    sequences = text_sample(problem, sample)
+    sides = split_features(problem.featurizer, problem.data.tokens)
+    spelling, context = views = [problem.using(side) for side in sides]
+    for share in rounds:
+        first, second = guess(spelling, sequences, share), guess(context, sequences, share)
+        spelling = with_guesses(views[0], sequences, second)
+        context = with_guesses(views[1], sequences, first)
+    disputed = (first != UNKNOWN) & (second != UNKNOWN) & (first != second)
+    return with_guesses(problem, sequences, np.where(disputed, UNKNOWN, np.maximum(first, second)))

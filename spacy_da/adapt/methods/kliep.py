@@ -1,0 +1,33 @@
+"""Density ratios as a mixture of Gaussians at target landmarks (Sugiyama et al. 2008)."""
+
+import numpy as np
+from numpy import ndarray
+
+from ..problem import Problem
+from ..settings import Count, Positive
+from ..steps import step
+from ..weighting import embed_domains, kernel_width, reweighted, subsample
+
+
+def kliep_ratios(source: ndarray, target: ndarray, centres: ndarray, width: float) -> ndarray:
+    """Maximise the target's mean log ratio, while the source's mean ratio is 1.
+
+    With each basis function scaled to a source mean of 1, that is EM for mixture shares.
+    """
+    from sklearn.metrics.pairwise import rbf_kernel
+
+    ours, theirs = (rbf_kernel(x, centres, gamma=0.5 / width**2) + 1e-9 for x in (source, target))
+    means, shares = ours.mean(axis=0), np.full(len(centres), 1 / len(centres))
+    theirs = theirs / means
+    for _ in range(100):
+        shares *= (1 / (theirs @ shares)) @ theirs / len(theirs)
+    return ours @ (shares / means).astype(ours.dtype)
+
+
+@step("kliep", needs=["source", "text"])
+def kliep(problem: Problem, landmarks: Count = 100, width: Positive = 0.4) -> Problem:
+    """`width` is the kernel's, as a share of the median distance."""
+    (source, target), random = embed_domains(problem), problem.random()
+    centres = target[subsample(np.arange(len(target)), landmarks, random)]
+    width *= kernel_width(source, random)
+    return reweighted(problem, kliep_ratios(source, target, centres, width))

@@ -1,0 +1,37 @@
+"""Features learnt from the neighbour counts of all the text (Schütze 1995; Brown et al. 1992)."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from ...features.clusters import learn_clusters
+from ...features.context_vectors import learn_context_vectors
+from ..problem import Problem
+from ..settings import Positive
+from ..steps import step
+
+Contexts = Annotated[int, Field(ge=1, le=3000)]
+Size = Annotated[int, Field(ge=1, le=999)]
+
+
+@step("context-vectors", needs=["text"])
+def context_vectors(
+    problem: Problem, contexts: Contexts = 500, size: Size = 64, scale: Positive = 2.0
+) -> Problem:
+    """Each vector has the length `scale`, which sets its say against the sparse features."""
+    vectors = learn_context_vectors(problem.data.neighbours, contexts, size, scale)
+    return problem.with_dense_view(vectors)
+
+
+@step("clusters", needs=["text"])
+def clusters(
+    problem: Problem, coarse: Size = 40, fine: Size = 300, contexts: Contexts = 500
+) -> Problem:
+    vectors = learn_context_vectors(problem.data.neighbours, contexts, 64, 1.0)
+    places: list[int | str] = [0]
+    if problem.featurizer.has_places:
+        places = ["head", "left1", "right1"]
+    elif not problem.data.task.classifies_spans:
+        places = [0, -1, 1]
+    templates = [f"{level}[{place}]" for level in ("prefix3", "text") for place in places]
+    return problem.with_codes_view(learn_clusters(vectors, coarse, fine, problem.seed), templates)

@@ -1,0 +1,24 @@
+"""Self-training on whole distributions (Margolis 2011, 3.1.1)."""
+
+from ..problem import Problem
+from ..pseudo_labels import text_sample, with_soft_labels
+from ..settings import Amount, Count, Positive
+from ..steps import step
+
+
+@step("soft-em", needs=["unlabeled"])
+def soft_em(
+    problem: Problem,
+    rounds: Count = 2,
+    temperature: Positive = 0.5,
+    weight: Amount = 1.0,
+    sample: Count = 100_000,
+) -> Problem:
+    """A conditional model already fits its own marginals, so they are sharpened first."""
+    sequences, current = text_sample(problem, sample), problem
+    for _ in range(rounds):
+        shares = current.marginals(sequences)
+        shares = (shares / shares.max(axis=1, keepdims=True)) ** (1 / temperature)
+        current = with_soft_labels(problem, problem.tokens(sequences), shares)
+        current = current.scaled(sequences, weight)
+    return current

@@ -1,0 +1,49 @@
+"""What the methods that label the unlabelled text share."""
+
+import numpy as np
+from numpy import ndarray
+
+from ..crf.arrays import SOFT, UNKNOWN
+from .problem import Problem
+
+_RUN = 20  # sequences are sampled in runs, which keeps documents together
+
+
+def text_sample(problem: Problem, instances: int) -> ndarray:
+    """Unlabelled sequences with about so many instances at most."""
+    sequences = problem.unlabeled
+    runs = np.arange(len(sequences)) // _RUN
+    order = np.argsort(problem.random().permutation(len(runs))[runs], kind="stable")
+    sizes = problem.inputs.lengths[sequences[order]]
+    return np.sort(sequences[order][np.cumsum(sizes) - sizes < instances])
+
+
+def surest(problem: Problem, labels: ndarray, confidence: ndarray, share: float) -> ndarray:
+    """The labels of the surest `share` of each class; UNKNOWN elsewhere."""
+    classes = problem.classes[labels]
+    order = np.lexsort((problem.random().random(len(labels)), -confidence, classes))
+    sizes = np.bincount(classes)
+    ranks = np.arange(len(labels)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    kept = np.zeros(len(labels), bool)
+    kept[order] = ranks < share * np.repeat(sizes, sizes)
+    return np.where(kept, labels, UNKNOWN)
+
+
+def guess(problem: Problem, sequences: ndarray, share: float) -> ndarray:
+    """The model's best path, where it is surest."""
+    path, marginals = problem.decode(sequences)
+    marginals[np.arange(len(path)), path] = 0  # 1 - p would round to 0 for the surest
+    return surest(problem, path, -marginals.sum(axis=1), share)
+
+
+def with_guesses(problem: Problem, sequences: ndarray, codes: ndarray | int) -> Problem:
+    """Pseudo-labels wherever the text has no label yet."""
+    own = problem.codes[problem.tokens(sequences)]
+    return problem.relabelled(sequences, np.where(own >= 0, own, codes))
+
+
+def with_soft_labels(problem: Problem, instances: ndarray, shares: ndarray) -> Problem:
+    """In place of any earlier soft labels."""
+    codes = np.where(problem.codes <= SOFT, UNKNOWN, problem.codes)
+    codes[instances] = SOFT - np.arange(len(instances))
+    return problem.replace(codes=codes, soft=shares / shares.sum(axis=1, keepdims=True))
