@@ -34,7 +34,7 @@ def spans_from_tags(tags: Iterable[str | None]) -> list[tuple[int, int, str]]:
     spans: list[tuple[int, int, str]] = []
     open_label = None
     for index, tag in enumerate(tags):
-        if tag is None or tag in ("O", "o"):
+        if tag == "O" or tag is None or tag == "o":
             open_label = None
             continue
         prefix, label = _split(tag)

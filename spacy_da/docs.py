@@ -33,7 +33,7 @@ def tokenize(record: Record, tokenizer: Callable[[str], Doc]) -> Record:
 def split_at_mentions(record: Record) -> Record:
     """Cut the words in which a mention starts or ends. The same record if there are none."""
     mentions = [*(record.mentions or ()), *record.unknown]
-    if not mentions or not record.words:
+    if not mentions or not record.words or _are_between_spaces(record, mentions):
         return record
     starts = record.word_starts()
     cuts: dict[int, list[int]] = {}
@@ -116,6 +116,14 @@ def best_class(cats: Mapping[str, float]) -> str | None:
     top = max(cats.values(), default=0)
     best = [name for name, score in cats.items() if score == top]
     return best[0] if len(best) == 1 and (len(cats) > 1 or top >= 0.5) else None
+
+
+def _are_between_spaces(record: Record, mentions: list[Mention]) -> bool:
+    """A quick proof that no word is cut, for a record whose spaces all stand between words."""
+    if record.spaces is not None or record.text.count(" ") >= len(record.words or ()):
+        return False
+    padded = f" {record.text} "
+    return all(padded[a : a + 1] == " " == padded[b + 1 : b + 2] for a, b, _ in mentions)
 
 
 def _copy_mentions(doc: Doc, record: Record, task: str, spans_key: str) -> None:

@@ -11,6 +11,8 @@ from spacy_da.formats.text import Text
 from spacy_da.formats.word_labels import WordLabels, word_labels
 from spacy_da.records import Record
 
+_NOT_SPACING = bytes(set(range(256)) - set(b" \t\n"))
+
 
 def read_columns(text: Text, reading: Reading) -> Iterator[Record]:
     parser = _Parser(text, reading)
@@ -23,12 +25,11 @@ class _Parser:
         self.layout = layout = find_layout(text, reading)
         self.labels = WordLabels(reading, layout.labels)
         self.sentence = "first"
-        row = layout.separator.join([r"\S++"] * layout.width)
-        self.regular = re.compile(rf"(?!#){row}(?:\n{row})*+" if not layout.quoted else "(?!)")
+        self.row_spacing = (layout.separator * (layout.width - 1) + "\n").encode()
 
     def sentences(self) -> Iterator[tuple[int, str]]:
-        if self.layout.header or self.layout.quoted:
-            yield from self.text.blocks(self._sentence_of)
+        if self.layout.header or self.layout.quoted or self.layout.sentence is not None:
+            yield from self.text.runs(self.text.lines, self._sentence_of)
             return
         for number, block in self.text.blocks():
             if DOCSTART in block:
@@ -40,7 +41,7 @@ class _Parser:
         """The same for the rows of one sentence, and None for a row that is no token's."""
         layout = self.layout
         cells = layout.split(line)
-        if not cells or line.lstrip(' \t",;').startswith(DOCSTART):
+        if not any(cells) or any(cell.startswith(DOCSTART) for cell in cells):
             return None
         if cells == layout.header or line in layout.titles[:1]:
             del layout.titles[:1]
@@ -53,10 +54,7 @@ class _Parser:
     def parse(self, block: str) -> Record | None:
         layout = self.layout
         comments: list[str] = []
-        if self.regular.fullmatch(block):
-            cells = block.split()
-        else:
-            cells = []
+        if not (cells := self._regular_cells(block)):
             for row, line in enumerate(block.split("\n")):
                 if not cells and self._is_comment(line):
                     comments.append(line)
@@ -72,11 +70,25 @@ class _Parser:
             self.labels.annotate(record, cells[layout.label :: layout.width], rows)
         return record
 
+    def _regular_cells(self, block: str) -> list[str]:
+        """Every cell at once if each row is plainly of the usual width, and otherwise none."""
+        separator = self.layout.separator
+        if self.layout.quoted or block.startswith("#"):
+            return []
+        spacing = block.encode().translate(None, _NOT_SPACING) + b"\n"
+        if spacing != self.row_spacing * (len(spacing) // len(self.row_spacing)):
+            return []
+        cells = block.replace("\n", separator).split(separator)
+        return cells if all(cells) else []
+
     def _is_comment(self, line: str) -> bool:
         """A `#` may as well be a token, so a line that fits the columns is one."""
         if COMMENT.match(line):
             return True
-        prose = line.startswith("# ") and self.layout.width > 1 and self._fitted(line) is None
+        if not line.startswith("# ") or self.layout.width == 1:
+            return False
+        cells = self._fitted(line)
+        prose = cells is None or not ("\t" in line or self._is_labelled(cells))
         self.reading.count("comment lines skipped", prose)
         return prose
 
@@ -85,27 +97,37 @@ class _Parser:
         layout = self.layout
         if layout.width == 1:
             return layout.split(line)[:1] if layout.quoted else [line.strip(" \t").split("\t")[0]]
-        if len(cells := layout.split(line)) == layout.width:
-            return cells
+        # A header may name further columns that are seldom filled, such as notes.
+        if (
+            layout.width
+            <= len(cells := layout.split(line))
+            <= max(layout.width, len(layout.header))
+        ):
+            return cells[: layout.width]
         for cells in (re.split(" *\t[ \t]*", line.strip(" \t")), line.split()):
-            if len(cells) == layout.width:
-                label = cells[-1 if layout.label is None else layout.label]
-                if label in layout.labels or is_tag_like(label):
-                    return cells
+            if len(cells) == layout.width and self._is_labelled(cells):
+                return cells
         return None
+
+    def _is_labelled(self, cells: list[str]) -> bool:
+        label = cells[-1 if self.layout.label is None else self.layout.label]
+        return label in self.layout.labels or is_tag_like(label)
 
     def _cells(self, line: str, row: int) -> list[str]:
         layout = self.layout
         cells = self._fitted(line)
         if cells is None and layout.label is None:  # only the word is needed
             cells = (layout.split(line) + [""] * layout.width)[: layout.width]
-        if cells is None or not cells[layout.word] or (layout.label and not cells[layout.label]):
+        needed = [layout.word] if layout.label is None else [layout.word, layout.label]
+        if cells is None or not all(cells[index] for index in needed):
             raise BadRecord(
                 f"the row {quote(line)} does not have the {layout.width} columns of the others. "
                 f"Give each row a word and a label ({self.reading.marker} if it is unknown), with "
                 "tabs between the columns.",
                 row,
             )
+        if layout.separator == "\t" and line.count("\t") < layout.width - 1 and " " in line.strip():
+            self.reading.count("rows with a space for a tab")
         return cells
 
 

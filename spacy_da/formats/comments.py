@@ -13,7 +13,8 @@ COMMENT = re.compile(r"# ?([\w.:-]+(?: [\w.:-]+)?) *= *(.*)")
 
 def apply_comments(record: Record, lines: Iterable[str], reading: Reading) -> None:
     """Take the weight, a text's class and other fields from comment lines."""
-    fields = {found[1]: found[2].strip() for line in lines if (found := COMMENT.match(line))}
+    matches = filter(None, map(COMMENT.match, lines))
+    fields: dict[str, Any] = {found[1]: found[2].strip() for found in matches}
     fields.pop("text", None)
     record.weight = fields.pop("weight", 1.0)
     if reading.task == "textcat":

@@ -83,6 +83,8 @@ class _Parser:
                     "a blank line between sentences.",
                     offset,
                 )
+            elif found[2] == "-" and int(found[3]) <= len(rows):
+                raise BadRecord(f"the range {found[0]} runs backwards. Correct its end.", offset)
             elif found[2] == "-":
                 ranges.append((len(rows), int(found[3]), cells))
             else:

@@ -23,6 +23,7 @@ _TABLE_EXTENSIONS = {".csv", ".tsv", ".tab"}
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
 _CONLLU_ROW = re.compile(r"(1|1-\d+|0\.1)(\t[^\t]+){9}\s*")
 _TREE = re.compile(rf"(\s*\([^\s()]*)+\s*{penn.LEAF.pattern}")
+_PHRASE = re.compile(r"[^\s:] |[\u0e00-\u0eff\u3000-\u9fff]{8}")  # Thai and CJK have no spaces
 _JOINED = {
     "iob": re.compile(r"\S+\|[^\s|]+"),
     "tagged": re.compile(r"(?!\S*://)\S+/[^\s/]{1,20}|\S+_[^\s_a-z]{1,20}"),
@@ -41,16 +42,22 @@ def detect(text: Text, extension: str, reading: Reading) -> str:
     width, count = (Counter(map(len, rows)).most_common(1) or [(0, 0)])[0]
     regular = [cells for cells in rows if len(cells) == width]
     tabular = extension in _TABLE_EXTENSIONS
+    heading = _heading(rows, layout.separator)
+    if heading == "word" and reading.task != "textcat":
+        return "conll"
+    if heading == "text" and not reading.labelled and all(map(layout.split, text.head[:-1])):
+        return "table"
     if reading.task != "textcat" and count >= 0.6 * len(rows) and _are_words(regular):
-        if (
-            tabular
-            or (reading.labelled and width > 1)
-            or _are_tokens(text, regular, layout.separator)
-        ):
+        chosen = layout.separator != " " or reading.options.column is not None
+        if tabular or (reading.labelled and width > 1 and (chosen or _have_labels(regular))):
+            return "conll"
+        if _are_tokens(text, regular, layout.separator):
+            if width > 1 and layout.separator == " ":
+                reading.note(text.name, "each line is read as a token. For texts: --format text.")
             return "conll"
         if width == 1 and count > 4:
             reading.note(text.name, "each line is read as a text. For tokens: --format conll.")
-    if tabular or _has_header(rows, layout.separator):
+    if tabular or heading == "text":
         return "table"
     if reading.labelled and layout.separator != " ":
         return "table" if reading.task == "textcat" or not _are_words(rows) else "conll"
@@ -75,7 +82,7 @@ def _by_opening(text: Text) -> str | None:
 
 
 def _by_joined_labels(text: Text) -> str | None:
-    found = inline.items(text.sample[:100])[:2000]
+    found = inline.items([line[:5000] for line in text.sample[:100]])[:2000]
     for format, pattern in _JOINED.items():
         joined = [item for item in found if pattern.fullmatch(item)]
         tags = [re.split("[/_|]", item)[-1] for item in joined]
@@ -88,7 +95,15 @@ def _by_joined_labels(text: Text) -> str | None:
 
 
 def _are_words(rows: list[list[str]]) -> bool:
-    return sum(any(" " in cell for cell in cells) for cells in rows) <= 0.4 * len(rows)
+    return sum(any(map(_PHRASE.search, cells)) for cells in rows) <= 0.4 * len(rows)
+
+
+def _have_labels(rows: list[list[str]]) -> bool:
+    """Whether any column is more like tags than like the words of equally long sentences."""
+    return any(
+        sum(map(is_tag_like, column)) >= len(rows) / 2 or len(set(column)) < len(rows)
+        for column in zip(*rows, strict=True)
+    )
 
 
 def _are_tokens(text: Text, rows: list[list[str]], separator: str) -> bool:
@@ -110,7 +125,11 @@ def _are_tokens(text: Text, rows: list[list[str]], separator: str) -> bool:
     return False
 
 
-def _has_header(rows: list[list[str]], separator: str) -> bool:
-    first = rows[0] if rows else []
-    named = separator != " " and len(first) > 1 and names.find(names.TEXT[:2], first)
-    return bool(named) and not any(" " in cell for cell in first)
+def _heading(rows: list[list[str]], separator: str) -> str | None:
+    """Whether the first row heads a column of words, a column of texts, or neither."""
+    first = rows[0] if rows and separator != " " else []
+    if len(first) < 2 or any(len(cell.split()) > 2 for cell in first):
+        return None
+    if names.find(names.WORD[:3], first) and names.find(names.ANY_LABEL + names.SENTENCE_ID, first):
+        return "word"
+    return "text" if names.find(names.TEXT[:2], first) and not is_tag_like(first[-1]) else None

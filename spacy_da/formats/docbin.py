@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import IO, TYPE_CHECKING
 
 from spacy_da.docs import SPANS_KEY, best_class, doc_tags, from_doc, to_doc
 from spacy_da.errors import InputError
-from spacy_da.formats.jsonl import plain_value
+from spacy_da.formats.jsonl import as_json
 from spacy_da.formats.options import SPAN_TASKS
 from spacy_da.formats.reading import BadRecord, Reading
 from spacy_da.formats.text import open_file
@@ -65,7 +64,7 @@ def write_docbin(records: Iterable[Record], stream: IO[bytes], task: str) -> Non
     vocab, docs = Vocab(), DocBin(store_user_data=True)
     for record in records:
         doc = to_doc(record, vocab, task)
-        doc.user_data.update(_packable(record.fields))
+        doc.user_data.update(as_json(record.fields) if record.fields else {})
         probabilities = doc.user_data.get("probabilities")
         if task == "textcat" and probabilities and best_class(probabilities) == record.label:
             doc.cats = doc.user_data.pop("probabilities")
@@ -74,7 +73,3 @@ def write_docbin(records: Iterable[Record], stream: IO[bytes], task: str) -> Non
     denied = {name: 0.0 for cats in docs.cats for name in cats}
     docs.cats = [cats and denied | cats for cats in docs.cats]
     stream.write(docs.to_bytes())
-
-
-def _packable(fields: dict[str, object]) -> dict[str, object]:
-    return json.loads(json.dumps(fields, default=plain_value)) if fields else {}

@@ -1,7 +1,9 @@
 """Hugging Face `datasets`: an object, a saved folder, a Parquet or Arrow file, or a hub name."""
 
+import json
 import sys
 from collections.abc import Iterable, Iterator, Mapping
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -36,11 +38,12 @@ def read_dataset(dataset: Any, name: str, reading: Reading) -> Iterator[Record]:
                 'subfolder, hf:NAME:SPLIT, or dataset["train"].'
             )
         (dataset,) = dataset.values()
-    return _read_rows(dataset.with_format(None), dataset.features or {}, name, reading)
+    features = dataset.features.to_dict() if dataset.features else {}
+    return _read_rows(dataset.with_format(None), features, name, reading)
 
 
 def read_saved(path: Path, reading: Reading) -> Iterator[Record]:
-    datasets = _datasets()
+    datasets = _extra("datasets")
     load = datasets.load_from_disk if path.is_dir() else datasets.Dataset.from_file
     try:
         dataset = load(str(path.resolve()))
@@ -50,22 +53,25 @@ def read_saved(path: Path, reading: Reading) -> Iterator[Record]:
 
 
 def read_parquet(path: Path, reading: Reading) -> Iterator[Record]:
-    datasets = _datasets()
-    import pyarrow.parquet
-
+    arrow, parquet = _extra("pyarrow"), _extra("pyarrow.parquet")
     with open_file(path, "rb") as stream:
         try:
-            table = pyarrow.parquet.ParquetFile(stream)
-            features = datasets.Features.from_arrow_schema(table.schema_arrow)
-            rows = (row for batch in table.iter_batches(1024) for row in batch.to_pylist())
+            # Buffered a page at a time, so that memory grows with neither file nor row group.
+            table = parquet.ParquetFile(stream, pre_buffer=False, buffer_size=1 << 20)
+            saved = json.loads((table.schema_arrow.metadata or {}).get(b"huggingface", "{}"))
+            features = saved.get("info", {}).get("features", {})
+            batches = table.iter_batches(256, use_threads=False)
+            rows = (row for batch in batches for row in batch.to_pylist())
             yield from _read_rows(rows, features, str(path), reading)
-        except pyarrow.ArrowException as error:
-            raise InputError(f"{path} is not a whole Parquet file ({error}).") from None
+        except (arrow.ArrowException, json.JSONDecodeError) as error:
+            raise InputError(
+                f"{path} is not a whole Parquet file ({error}). Copy it again."
+            ) from None
 
 
 def read_hub(address: str, reading: Reading) -> Iterator[Record]:
     """`address` is NAME, NAME:SPLIT or NAME:CONFIG:SPLIT."""
-    datasets = _datasets()
+    datasets = _extra("datasets")
     name, *rest = address.split(":", 2)
     config, split = [None, None, *rest][-2:]
     try:
@@ -78,22 +84,22 @@ def read_hub(address: str, reading: Reading) -> Iterator[Record]:
     return read_dataset(dataset, HUB_PREFIX + address, reading)
 
 
-def _datasets() -> Any:
+def _extra(module: str) -> Any:
     try:
-        import datasets
+        return import_module(module)
     except ImportError:
         raise InputError('This input needs an extra: pip install "spacy-da[datasets]".') from None
-    return datasets
 
 
 def _read_rows(
     rows: Iterable[dict[str, Any]], features: Mapping[str, Any], name: str, reading: Reading
 ) -> Iterator[Record]:
+    """`features` is as `Features.to_dict` gives it."""
     parse_row = RowParser(reading)
     classes = {
         key: labels
         for key, feature in features.items()
-        if (labels := getattr(getattr(feature, "feature", feature), "names", None))
+        if reading.wants_labels and (labels := _class_names(feature))
     }
 
     def named(value: Any, labels: list[str]) -> Any:
@@ -106,3 +112,13 @@ def _read_rows(
         return parse_row(row | {key: named(row[key], labels) for key, labels in classes.items()})
 
     return reading.records(name, enumerate(rows, 1), parse)
+
+
+def _class_names(feature: Any) -> list[str] | None:
+    """The names of a ClassLabel, or of a list of them."""
+    match feature:
+        case {"_type": "ClassLabel", "names": list(labels)}:
+            return labels
+        case [item] | {"_type": str(), "feature": item}:
+            return _class_names(item)
+    return None

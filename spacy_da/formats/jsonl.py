@@ -1,6 +1,8 @@
 """A JSON object per line: as Prodigy writes it, or with `tokens` and `tags` lists."""
 
 import json
+import re
+from base64 import b64encode
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -15,16 +17,10 @@ from spacy_da.records import Record
 
 def read_jsonl(text: Text, reading: Reading) -> Iterator[Record]:
     parse_row = RowParser(reading)
-
-    def parse(line: str) -> Record | None:
-        row = _load(line)
-        if not isinstance(row, dict):
-            raise BadRecord(f'{quote(row)} is not a JSON object. Write {{"text": ...}}.')
-        return parse_row(row)
-
-    first = "".join(text.sample[:1]).strip()
-    whole = first.startswith("[") or first == "{"
-    return reading.records(text.name, _items(text) if whole else text.numbered(), parse)
+    # A line that opens with [" is a pair of text and annotation, not an array of records.
+    whole = re.match(r'\s*(\[(?!\s*")|\{\s*$)', text.sample[0])
+    pieces = _items(text) if whole else text.numbered()
+    return reading.records(text.name, pieces, lambda line: parse_row(_load(line)))
 
 
 def _load(line: str) -> Any:
@@ -75,11 +71,23 @@ def format_jsonl(record: Record, task: str, counts: Counter[str]) -> str:
             row["unknown"] = [{"start": start, "end": end} for start, end, _ in record.unknown]
     if record.weight != 1:
         row["weight"] = record.weight
-    row |= {key: value for key, value in fields.items() if key not in row}
-    return json.dumps(row, ensure_ascii=False, default=plain_value) + "\n"
+    for key, value in fields.items():
+        if row.setdefault(key, value) is not value:
+            counts[f"values of the field `{key}` replaced"] += 1
+    try:
+        return json.dumps(row, ensure_ascii=False, allow_nan=False, default=_plain_value) + "\n"
+    except ValueError:
+        return json.dumps(as_json(row), ensure_ascii=False) + "\n"
 
 
-def plain_value(value: Any) -> Any:
+def as_json(fields: dict[str, Any]) -> dict[str, Any]:
+    """The fields in JSON's own types, among which are no NaN and no infinity."""
+    return json.loads(json.dumps(fields, default=_plain_value), parse_constant=lambda _: None)
+
+
+def _plain_value(value: Any) -> Any:
+    if isinstance(value, bytes):
+        return b64encode(value).decode()
     return value.tolist() if hasattr(value, "tolist") else str(value)
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-TEXT = ("text", "sentence", "content", "document", "body", "message", "review", "tweet", "comment")
+TEXT = ("text", "sentence", "content", "body", "message", "review", "tweet", "comment", "document")
 WORD = ("token", "word", "form", "tokens", "words", "text")
 WORDS = ("tokens", "words")
 SENTENCE_ID = ("sentence_id", "sent_id", "sentence", "sent", "sentence_idx")
@@ -23,7 +23,7 @@ ANY_LABEL = tuple(name for names in LABEL.values() for name in names)
 
 def plain(name: str) -> str:
     """`Sentence #` and ` NER-Tags` become `sentence` and `ner_tags`."""
-    return re.sub(r"\W+", "_", name.casefold()).strip("_")
+    return re.sub(r"\W+", "_", str(name).casefold()).strip("_")
 
 
 def find(wanted: Sequence[str], given: Iterable[str]) -> str | None:

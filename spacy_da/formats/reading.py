@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
+from unicodedata import combining
 
 from spacy_da.docs import split_at_mentions
 from spacy_da.errors import InputError
@@ -158,10 +159,12 @@ class Reading:
                 raise BadRecord(self.missing_labels())
             record.mentions, record.unknown = None, []
             return record
+        if not record.mentions and not record.unknown:
+            return record
         mentions = []
         unknown = [_trim(record.text, mention) for mention in record.unknown]
         for mention in record.mentions:
-            start, end, given = _trim(record.text, mention)
+            start, end, given = mention = _trim(record.text, mention)
             if not self.labelled:
                 mentions.append(Mention(start, end))
             elif not given:
@@ -172,12 +175,15 @@ class Reading:
             elif label == "O":
                 self.count("spans labelled or mapped to O dropped")
             else:
-                mentions.append(Mention(start, end, label))
+                mentions.append(mention if label == given else Mention(start, end, label))
         if self.task == "entity-type":
             self.count("mentions of unknown type skipped", len(unknown))
             unknown = []
         record.mentions, record.unknown = list(dict.fromkeys(mentions)), unknown
         self.count("repeated spans dropped", len(mentions) - len(record.mentions))
+        if record.words is None:
+            inside = sum(_cuts_word(record.text, mention) for mention in record.mentions)
+            self.count("spans that start or end inside a word (are the offsets right?)", inside)
         split = split_at_mentions(record)
         self.count("cuts made in tokens at a span's edge", _length(split) - _length(record))
         return split
@@ -185,10 +191,11 @@ class Reading:
     def _rename(self, given: str | None) -> str | None:
         """Apply the label map and the unknown marker, and hold the number of labels down."""
         if given is not None and given not in self._renamed:
-            label = self.options.label_map.get(given, given)
+            label = self.options.label_map.get(given.strip(), given.strip())
             unknown = label == self.marker or (self.task == "pos" and label in ("_", ""))
             self._renamed[given] = None if unknown else label
             if len(self._renamed) > MAX_LABELS and len(self.labels) > MAX_LABELS:
+                del self._renamed[given]
                 raise BadRecord(
                     f"{quote(given)} is past the limit of {MAX_LABELS:,} distinct labels. If "
                     "these are words or ids, choose the labels with --column."
@@ -198,6 +205,15 @@ class Reading:
 
 def _length(record: Record) -> int:
     return len(record.words or ())
+
+
+def _cuts_word(text: str, mention: Mention) -> bool:
+    """Only in scripts with letter case, since the others may write words without spaces."""
+    pairs = (text[edge - 1 : edge + 1] for edge in mention[:2] if 0 < edge < len(text))
+    return any(
+        pair[0].lower() != pair[0].upper() and (pair[1].islower() or combining(pair[1]))
+        for pair in pairs
+    )
 
 
 def _weight(given: Any) -> float:
@@ -219,4 +235,6 @@ def _trim(text: str, mention: Mention) -> Mention:
             f"the span {start}-{end} misses the words of its text, which has {len(text)} "
             "characters. Count characters from 0, and leave the end out."
         )
+    if covered == covered.strip():
+        return mention
     return Mention(end - len(covered.lstrip()), start + len(covered.rstrip()), label)

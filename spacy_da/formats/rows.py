@@ -1,7 +1,7 @@
 """A record from named fields: a JSON object, a table's row or a dataset's."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from spacy_da.docs import best_class
@@ -11,6 +11,7 @@ from spacy_da.formats.word_labels import WordLabels
 from spacy_da.records import Mention, Record
 
 _SPACE = re.compile(r"\s*")
+_WHOLE = re.compile(r"(-?[0-9]{1,12})(?:\.0)?")
 
 
 class RowParser:
@@ -21,32 +22,59 @@ class RowParser:
         self.column = column or reading.options.column
         self.labels = WordLabels(reading)
 
-    def __call__(self, given: Mapping[str, Any]) -> Record | None:
-        row, reading = dict(given), self.reading
+    def __call__(self, given: Any) -> Record | None:
+        row, reading = _as_fields(given), self.reading
         if reading.labelled and row.get("answer") in ("reject", "ignore"):
             reading.count("records with the answer reject or ignore skipped")
             return None
         if reading.labelled and self.column and names.find([self.column], row) is None:
             raise BadRecord(
-                f"there is no field {self.column!r}. Give --column one of: {', '.join(row)}."
+                f"there is no field {self.column!r}. Give --column one of: "
+                f"{', '.join(map(str, row))}."
             )
-        tokens = _take(row, names.WORDS, list)
-        text = _take(row, names.TEXT[:1] if tokens is not None else names.TEXT, str)
+        tokens_key = _find(row, names.WORDS, list)
+        tokens = row.get(tokens_key) if tokens_key else None
+        text = self._text(row, names.TEXT if tokens is None else names.TEXT[:1])
         if tokens is None and text is None:
             raise BadRecord(
-                f"no text among the fields {quote(list(given))}. Put a string in `text`, or a "
+                f"no text among the fields {quote(list(row))}. Put a string in `text`, or a "
                 "list in `tokens`."
             )
         record, places = self._record(text, tokens, row)
-        if (weight := _take(row, ["weight"])) not in (None, ""):
+        if tokens_key and (places or not tokens):
+            del row[tokens_key]
+        if reading.labelled and (weight := _take(row, ["weight"])) not in (None, ""):
             record.weight = weight
-        if reading.task == "textcat":
-            label = _take(row, self._label_names())
-            record.label = _class(label) if reading.labelled else None
+        if not reading.wants_labels:
+            self._drop_annotation(row, len(places))
+        elif reading.task == "textcat":
+            record.label = _class(_take(row, self._label_names()))
         else:
             self._annotate(record, row, tokens, places, moved=text not in (None, record.text))
         record.fields = row
         return record
+
+    def _text(self, row: dict[str, Any], wanted: Sequence[str]) -> str | None:
+        key = _find(row, wanted, str)
+        if key is None:
+            return None
+        if key.lower() == "text":
+            return row.pop(key)
+        if _find({**row, key: None}, wanted, str):
+            self.reading.count(f"texts taken from `{key}` (to choose, name a field `text`)")
+        return row.pop(key) if self.reading.labelled else row[key]
+
+    def _drop_annotation(self, row: dict[str, Any], tokens: int) -> None:
+        """Remove only what would be read back in place of a model's answer."""
+        if self.reading.task == "textcat":
+            row.pop("label", None)
+        elif self.reading.task == "pos":
+            for key, value in list(row.items()):
+                aligned = isinstance(value, list) and len(value) == tokens > 0
+                if aligned and names.find(names.LABEL["pos"], [key]):
+                    del row[key]
+        elif row.pop("spans", None) is not None:
+            row.pop("unknown", None)
 
     def _label_names(self) -> tuple[str, ...]:
         return (self.column,) if self.column else names.LABEL[self.reading.task]
@@ -57,8 +85,10 @@ class RowParser:
         """The record, and where each of the given tokens is among its words."""
         if not tokens:
             return Record(text or ""), []
-        words = [token.get("text") if isinstance(token, dict) else token for token in tokens]
+        words = [token.get("text", "") if isinstance(token, dict) else token for token in tokens]
         if not all(word and isinstance(word, str) for word in words):
+            if text and not self.reading.labelled:
+                return Record(text), []
             raise BadRecord(f"a token in {quote(tokens)} is empty or not a string. Correct it.")
         places = list(range(len(words)))
         spaces = _take(row, ["spaces"], list)
@@ -71,6 +101,8 @@ class RowParser:
             return record, places
         if (aligned := _align(words, text)) is not None:
             return aligned
+        if text and not self.reading.labelled:  # the list is something else, such as keywords
+            return Record(text), []
         self.reading.count("texts that differ from their tokens set aside")
         return record, places
 
@@ -85,8 +117,10 @@ class RowParser:
         reading = self.reading
         given = unknown = None
         if reading.task != "pos":
-            unknown = _take(row, ["unknown"], list)
+            unknown = _take(row, ["unknown"], list) if reading.labelled else None
             given = None if self.column else _take(row, names.SPANS, list)
+        if given is None and not reading.labelled and not places:
+            return  # a `tags` list beside raw text is no annotation of it
         if given is None:
             given = _take(row, self._label_names(), list)
         if given is None and reading.task == "pos" and tokens and isinstance(tokens[0], dict):
@@ -94,9 +128,9 @@ class RowParser:
             given = key and [isinstance(token, dict) and token.get(key) for token in tokens]
         if given is None and reading.task != "pos" and row.get("answer") == "accept":
             given = []  # Prodigy leaves `spans` out where nothing was marked
-        if given is None or not reading.wants_labels:
+        if given is None:
             return
-        if reading.task != "pos" and all(isinstance(span, dict | list) for span in given):
+        if reading.task != "pos" and all(isinstance(span, dict | list | tuple) for span in given):
             if moved and given:
                 raise BadRecord("the tokens do not spell the text. Correct or remove `tokens`.")
             record.mentions = [_mention(span, record, places) for span in given]
@@ -115,9 +149,22 @@ class RowParser:
         self.labels.annotate(record, labels)
 
 
-def _take(row: dict[str, Any], wanted: Any, kind: type = object) -> Any:
-    """Remove and return the first of the `wanted` fields whose value is of this kind."""
-    key = names.find(wanted, [key for key, value in row.items() if isinstance(value, kind)])
+def _as_fields(given: Any) -> dict[str, Any]:
+    match given:
+        case Mapping():
+            return dict(given)
+        case [str(text), Mapping() as annotation]:  # as in spaCy's own training examples
+            return {"text": text, **annotation}
+    raise BadRecord(f'{quote(given)} has no named fields. Write {{"text": ...}}.')
+
+
+def _find(row: dict[str, Any], wanted: Sequence[str], kind: type) -> str | None:
+    """The first of the `wanted` fields whose value is of this kind."""
+    return names.find(wanted, [key for key, value in row.items() if isinstance(value, kind)])
+
+
+def _take(row: dict[str, Any], wanted: Sequence[str], kind: type = object) -> Any:
+    key = _find(row, wanted, kind)
     return None if key is None else row.pop(key)
 
 
@@ -171,11 +218,11 @@ def _class(value: Any) -> str | None:
 
 
 def _mention(span: Any, record: Record, places: list[int]) -> Mention:
-    if isinstance(span, list):
+    if isinstance(span, list | tuple):
         span = dict(zip(("start", "end", "label"), span, strict=False))
-    span = dict(span) if isinstance(span, dict) else {}
-    start = _take(span, ("start", "start_offset", "start_char"), int)
-    end = _take(span, ("end", "end_offset", "end_char"), int)
+    span = span if isinstance(span, dict) else {}
+    start = _offset(span, ("start", "start_offset", "start_char"))
+    end = _offset(span, ("end", "end_offset", "end_char"))
     first, last = span.get("token_start"), span.get("token_end")  # Prodigy's end is inclusive
     if start is None and all(isinstance(i, int) and 0 <= i < len(places) for i in (first, last)):
         starts, last = record.word_starts(), places[span["token_end"]]
@@ -185,7 +232,16 @@ def _mention(span: Any, record: Record, places: list[int]) -> Mention:
         raise BadRecord(f"the span {quote(span)} needs `start` and `end`, as whole numbers.")
     if isinstance(span.get("text"), str):
         check_offsets(record.text, start, end, span["text"])
-    return Mention(start, end, _label(_take(span, ("label", "type", "entity"))))
+    return Mention(start, end, _label(_take(dict(span), ("label", "type", "entity"))))
+
+
+def _offset(span: dict[str, Any], wanted: Sequence[str]) -> int | None:
+    """A whole number, also as a data frame or a form saves it: 3.0 or "3"."""
+    value = span.get(wanted[0])
+    if type(value) is int:
+        return value
+    whole = _WHOLE.fullmatch(str(span.get(names.find(wanted, span) or "")))
+    return int(whole[1]) if whole else None
 
 
 def check_offsets(text: str, start: int, end: int, expected: str, row: int = 0) -> None:

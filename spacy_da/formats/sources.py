@@ -1,6 +1,5 @@
 """From any source to its records: choose the reader, and walk folders."""
 
-import codecs
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -50,7 +49,11 @@ _FILE_READERS: dict[str, Callable[[Path, Reading], Iterator[Record]]] = {
 _FILE_EXTENSIONS = {".spacy": "spacy", ".ann": "brat", ".parquet": "parquet", ".arrow": "hf"}
 READ_FORMATS = (*_TEXT_READERS, *_FILE_READERS)
 
-_NOT_DATA = re.compile(r"\.|__|~\$|(readme|licen[cs]e|copying)\b|thumbs\.db$|.*(\.conf|~)$", re.I)
+_NOT_DATA = re.compile(
+    r"\.|__|~\$|(readme|licen[cs]e|copying)(\.|$)|thumbs\.db$|desktop\.ini$|.*(\.conf|~)$"
+    r"|_(success|metadata|common_metadata|started|committed)",  # left by Spark beside its shards
+    re.IGNORECASE,
+)
 
 
 def read(
@@ -70,7 +73,7 @@ def read(
         options = replace(options, format=options.format.lower())
         check_choice("format", options.format or "", READ_FORMATS)
     try:
-        codecs.lookup(options.encoding)
+        "".encode(options.encoding)
     except LookupError:
         raise InputError(f"There is no encoding {options.encoding!r}. Try utf-8.") from None
     if isinstance(source, str | Path) and str(source).startswith(catalogue.PREFIX):
@@ -83,8 +86,7 @@ def _read(source: Any, reading: Reading) -> Iterator[Record]:
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else "<input>"
     if name == "-":
         name = "<stdin>"
-        text = standard_input(reading.options.encoding, live=not reading.labelled)
-        records = _read_text(text, "", reading)
+        records = _read_standard_input(reading)
     elif name.startswith(huggingface.HUB_PREFIX) or (
         isinstance(source, str) and reading.options.format == "hf" and not os.path.exists(name)
     ):
@@ -99,6 +101,11 @@ def _read(source: Any, reading: Reading) -> Iterator[Record]:
     reading.report(name)
     if reading.labelled and reading.all_unknown:
         raise InputError(f"{name}: {reading.missing_labels()}")
+
+
+def _read_standard_input(reading: Reading) -> Iterator[Record]:
+    with standard_input(reading.options.encoding, live=not reading.labelled) as text:
+        yield from _read_text(text, "", reading)
 
 
 def _read_path(path: Path, reading: Reading) -> Iterator[Record]:
@@ -124,6 +131,8 @@ def _read_folder(folder: Path, reading: Reading) -> Iterator[Record]:
     except OSError as error:
         raise InputError(f"Cannot read {folder}: {error.strerror}.") from None
     format = reading.options.format
+    if {"train", "test"} <= {part for path in paths for part in re.split(r"[\W_]", path.name)}:
+        reading.note(str(folder), "train and test files are read as one. To part them, name one.")
     for path in paths:
         if _NOT_DATA.match(path.name):
             reading.count("hidden, README, licence and settings files skipped")
@@ -150,15 +159,19 @@ def _read_objects(items: Iterable[Any], name: str, reading: Reading) -> Iterator
             return replace(item, fields=dict(item.fields))
         if isinstance(item, str):
             return Record(item)
-        if isinstance(item, Mapping):
+        if isinstance(item, os.PathLike):
+            raise BadRecord(f"{item} is in a list. Pass one path, or the folder that holds them.")
+        if isinstance(item, Mapping | list | tuple):
             return parse_row(item)
         doc = getattr(item, "reference", item)  # an Example's gold side
         if not hasattr(doc, "has_annotation"):
             raise BadRecord(f"cannot read {quote(item)}. Pass Docs, Examples, dicts or strings.")
         return parse_doc(doc, reading)
 
-    if hasattr(items, "has_annotation") or isinstance(items, Record):
+    if hasattr(items, "has_annotation") or isinstance(items, Record | Mapping):
         items = [items]
+    elif hasattr(items, "iterrows"):  # a data frame, which would iterate over its headings
+        items = (row.to_dict() for _, row in items.iterrows())
     if not isinstance(items, Iterable):
         raise InputError(f"Cannot read {quote(items)}. Pass a path, a Dataset or a list of Docs.")
     return reading.records(name, enumerate(items, 1), parse)

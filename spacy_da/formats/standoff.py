@@ -19,7 +19,7 @@ _BRAT_MENTION = re.compile(r"T\S*\s+(\S+)\s+(\d{1,9} \d{1,9}(?:;\d{1,9} \d{1,9})
 
 def read_pubtator(text: Text, reading: Reading) -> Iterator[Record]:
     def parse(block: str) -> Record:
-        lines = block.split("\n")
+        lines = [line.lstrip() for line in block.split("\n")]
         passages = [found for line in lines[:2] if (found := PASSAGE.fullmatch(line))]
         if not passages or passages[0][2] != "t":
             raise BadRecord(f"{quote(lines[0])} has no title line. Start with ID|t|Title.")
@@ -27,17 +27,17 @@ def read_pubtator(text: Text, reading: Reading) -> Iterator[Record]:
         rows = list(enumerate(lines))[len(passages) :] if reading.wants_labels else []
         # Spaces that an editor left after the title count only if the offsets count them.
         try:
-            record = _abstract(f"{title} {abstract}", rows)
-        except BadRecord:
             record = _abstract(f"{title.rstrip()} {abstract}", rows)
+        except BadRecord:
+            record = _abstract(f"{title} {abstract}", rows)
         reading.count("relations skipped", len(rows) - len(record.mentions or ()))
         record.fields["id"] = passages[0][1]
         return record
 
     def article(line: str) -> str:
-        return re.split(r"[|\s]", line, maxsplit=1)[0]
+        return re.split(r"[|\s]", line.lstrip(), maxsplit=1)[0] or line.strip()
 
-    return reading.records(text.name, text.blocks(article), parse)
+    return reading.records(text.name, text.runs(text.lines, article), parse)
 
 
 def _abstract(text: str, rows: list[tuple[int, str]]) -> Record:

@@ -17,7 +17,9 @@ from spacy_da.formats.text import Text
 from spacy_da.records import Record
 
 _NO_DELIMITER = "\x1f"  # for a table of one column
-_KNOWN = (*names.TEXT, *names.WORDS, *names.ANY_LABEL)
+_CLOSING = re.compile(r'(?:[^"\t]|"")*+"(?:\t|$)')  # the last line of a quoted cell
+_LISTS = (*names.WORDS, *names.SPANS, *names.ANY_LABEL)
+_KNOWN = tuple(name for name in (*names.TEXT, *_LISTS) if name != "pos")  # as in pos and neg
 
 
 def read_table(text: Text, reading: Reading) -> Iterator[Record]:
@@ -61,6 +63,8 @@ def _rows(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, str]]:
     for number, (line, following) in numbered:
         # Most tab-separated files quote nothing: there, a row like the next one is whole.
         whole = delimiter == "\t" and 0 < line.count("\t") == following.count("\t")
+        if whole and '"' in line.rpartition("\t")[2] and _CLOSING.match(following):
+            whole = False
         parts, size = [line], len(line)
         if '"' in line and not whole and unclosed.fullmatch(line):
             for _, (more, _) in numbered:
@@ -126,13 +130,19 @@ def _find_header(
 ) -> tuple[int, list[str] | None]:
     """The number of rows down to the header, and its cells."""
     wanted = (*_KNOWN, reading.options.column or "label")
+    known = {}
     for index, (_, cells) in enumerate(sample[:10]):
         # A class may be called `review` or `comment`; a header's word does not come again.
-        below = [cell for _, row in sample[index + 1 :] if row != cells for cell in row]
-        found = names.find(wanted, [cell for cell in cells if cell not in below and len(cell) < 40])
+        below = {cell for _, row in sample[index + 1 :] if row != cells for cell in row}
+        fresh = [cell for cell in cells if cell not in below and len(cell) < 40]
+        found = sum(not cell.isdigit() and bool(names.find(wanted, [cell])) for cell in fresh)
+        under_titles = all(sum(map(bool, row)) < max(width, 2) for _, row in sample[:index])
         short = all(len(cell.split()) <= 4 for cell in cells)
-        if len(cells) == width and found and not found.isdigit() and short:
-            return index + 1, cells
+        if len(cells) == width and short and found > (not under_titles or width == 1 <= index):
+            known[index] = found
+    if known:
+        index = max(known, key=known.__getitem__)
+        return index + 1, sample[index][1]
     first, *others = (cells for _, cells in sample if len(cells) == width)
     columns = list(zip(*others, strict=True))
     repeating = [i for i, cells in enumerate(columns) if len(set(cells)) <= len(cells) / 2]
@@ -160,13 +170,13 @@ def _name_columns(
         label = None if index is None else keys[index]
     content = names.find((*names.TEXT, *names.WORDS), [key for key in keys if key != label])
     others = [i for i, key in enumerate(keys) if key not in (label, content) and any(columns[i])]
+    others = [index for index in others if names.plain(keys[index]) not in ("id", "weight")]
     if content is None and others:
         longest = max(others, key=lambda index: sum(map(len, columns[index])))
         others.remove(longest)
         keys[longest] = "text"
         if width > 1:
             reading.note(name, f"texts read from column {longest + 1}. To choose, head one `text`.")
-    others = [index for index in others if names.plain(keys[index]) not in ("id", "weight")]
     if label is None and reading.labelled and reading.task == "textcat" and body:
         if len(others) != 1:
             raise InputError(
@@ -180,7 +190,7 @@ def _name_columns(
 
 def _value(key: str, cell: str) -> Any:
     """Lists as JSON or pandas writes them, and a weight with a decimal comma."""
-    if cell.startswith("[") and names.find((*names.WORDS, *names.SPANS, *names.ANY_LABEL), [key]):
+    if cell.startswith("[") and names.find(_LISTS, [key]):
         if re.search(r"""[\[,]\s*(['"])[^'"]*\1\s+['"]""", cell):  # Python would join 'a' 'b'
             raise BadRecord(f"the list {quote(cell)} has no commas. Save it as JSON.")
         try:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import groupby, zip_longest
+from itertools import accumulate, groupby, zip_longest
 
 from spacy_da.bio import is_tag, longest, spans_from_tags, tags_from_spans
 from spacy_da.docs import token_spans
@@ -43,19 +43,25 @@ class WordLabels:
         if self.reading.task == "pos":
             record.tags = list(labels)
             return record
-        if not self._tags.keys() >= set(labels):
+        try:
+            tags = list(map(self._tags.__getitem__, labels))
+        except KeyError:
             self._observe(filter(None, labels))
             for index, label in enumerate(labels):
                 if label is not None and label not in self._tags:
                     self._tags[label] = self._as_tag(label, rows[index] if rows else 0)
-        tags = list(map(self._tags.__getitem__, labels))
-        layers: Iterable[Sequence[str | None]] = [tags]
+            tags = list(map(self._tags.__getitem__, labels))
+        if tags.count("O") == len(tags):
+            record.mentions = []
+            return record
         if self._layered:
             layers = zip_longest(*((tag or "O").split(LAYER) for tag in tags))
-        spans = [span for layer in layers for span in spans_from_tags(layer)]
-        spans.sort(key=lambda span: (span[0], -span[1]))
+            spans = [span for layer in layers for span in spans_from_tags(layer)]
+            spans.sort(key=lambda span: (span[0], -span[1]))
+        else:
+            spans = spans_from_tags(tags)
         record.mentions = _mentions(record, spans)
-        if None in tags and self.reading.task == "ner":
+        if not all(tags) and self.reading.task == "ner":
             record.unknown = _mentions(record, _unknown_runs(record, tags))
         return record
 
@@ -65,6 +71,7 @@ class WordLabels:
             self._prefixed |= len(label) > 2 and is_entity_tag(label)
 
     def _as_tag(self, label: str, row: int) -> str | None:
+        label = label.strip()
         mapped = self.reading.options.label_map.get(label, label)
         if mapped == self.reading.marker:
             return None
@@ -100,7 +107,11 @@ def _unknown_runs(record: Record, tags: list[str | None]) -> list[tuple[int, int
 def _mentions(record: Record, spans: Sequence[tuple[int, int, str | None]]) -> list[Mention]:
     if not spans:
         return []
-    starts, words = record.word_starts(), record.words or []
+    words = record.words or []
+    if record.spaces is None:
+        letters = [0, *accumulate(map(len, words))]  # before each word, spaces aside
+        return [Mention(letters[a] + a, letters[b] + b - 1, label) for a, b, label in spans]
+    starts = record.word_starts()
     return [Mention(starts[a], starts[b - 1] + len(words[b - 1]), label) for a, b, label in spans]
 
 

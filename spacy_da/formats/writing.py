@@ -50,6 +50,8 @@ def write(
     check_choice("task", task, TASKS)
     if destination == "-" or destination == Path("-"):
         destination = sys.stdout
+        if hasattr(destination, "reconfigure"):  # the formats are UTF-8 whatever the locale
+            destination.reconfigure(encoding="utf-8")
     path = Path(destination).expanduser() if isinstance(destination, str | os.PathLike) else None
     format = format.lower() if format else "jsonl" if path is None else _format_of(path, task)
     check_choice("output format", format, WRITE_FORMATS)
