@@ -78,7 +78,7 @@ class _View:
 
     @cached_property
     def attributes(self) -> list[str]:
-        used = self.weights.sparse.any(axis=1)
+        used = np.count_nonzero(self.weights.sparse, axis=1)
         return [name for name, number in self.ids.items() if used[number]]
 
 
@@ -167,7 +167,7 @@ class CRF(BaseEstimator):
             l1=c1 / np.concatenate([np.ones(len(labels)), scales]),
         )
         fit = self._optimiser().fit(objective)
-        for ids, rows in [(slice(None), fit.shared.sparse), *fit.specific.values()]:
+        for ids, rows in [(np.arange(len(scales)), fit.shared.sparse), *fit.specific.values()]:
             rows *= np.abs(rows) >= _SMALLEST_WEIGHT
             rows /= scales[ids, None]
         self._model: _Model = _Model(labels, attributes, domains, fit)
@@ -193,7 +193,9 @@ class CRF(BaseEstimator):
         for name in ("c1", "c2", "min_freq", "max_iterations"):
             value = getattr(self, name)
             kind, least = (Integral, 1) if name == "max_iterations" else (Real, 0)
-            if value is not None and not (isinstance(value, kind) and least <= value < math.inf):
+            if value is not None and not (
+                isinstance(value, kind) and least <= float(value) < math.inf
+            ):
                 noun = "a whole number" if least else "a number"
                 raise InputError(f"{name} is {value!r}. Give {noun} of {least} or more.")
 
@@ -262,7 +264,8 @@ class CRF(BaseEstimator):
         return scores, inputs.starts
 
     def _target(self) -> int:
-        return _domain_number(self.target_domain, self._model.domains)
+        domains = self._model.domains
+        return _domain_number(self.target_domain, domains) if domains else _SHARED
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")

@@ -185,6 +185,8 @@ def test_domains_disagree_on_one_word_and_share_another():
         crf.predict(X, domain="sport")
     search = GridSearchCV(crf, {"c2": [0.1]}, cv=[(np.arange(0, 90, 2), np.arange(60))])
     assert search.fit(X, y, domain=domain, sample_weight=np.ones(90)).best_score_ == 1
+    crf.set_params(warm_start=True, target_domain="aviation").fit(*one_word("wing", "N"))
+    assert crf.predict_single(X[0]) == ["V"]
 
 
 def test_a_warm_start_learns_new_labels_and_keeps_the_rest():

@@ -68,6 +68,7 @@ class _Entries:
 
     def of_flat(self, items: list[Any]) -> tuple[list[int], Iterable[int]]:
         """The tokens' entries, and how many each has. TypeError unless all are flat and alike."""
+        found: Iterable[Any]
         if items and isinstance(items[0], dict):
             tables = map(self._by_key.__getitem__, chain.from_iterable(map(dict.keys, items)))
             found = map(getitem, tables, chain.from_iterable(map(dict.values, items)))
