@@ -44,6 +44,7 @@ class FitSettings(_Section):
     damping: Positive
     decay: Positive = 0.3
     dropout: Rate = 0
+    recheck: Share = 1
     min_visits: int = 0
     max_iterations: Count = 200
     max_unlabeled: Count = 500_000
@@ -51,7 +52,7 @@ class FitSettings(_Section):
     def make_optimizer(self, seed: int, threads: int) -> AdaGrad | LBFGS:
         if self.optimizer == "lbfgs":
             return LBFGS(self.max_iterations, threads=threads)
-        names = {"epochs", "rate", "damping", "decay", "dropout", "min_visits"}
+        names = {"epochs", "rate", "damping", "decay", "dropout", "recheck", "min_visits"}
         return AdaGrad(**self.model_dump(include=names), seed=seed, threads=threads)
 
 

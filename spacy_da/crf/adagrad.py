@@ -81,15 +81,14 @@ def _visits(layout: Layout) -> tuple[ndarray, ndarray]:
 @dataclass(frozen=True)
 class AdaGrad:
     epochs: int = 5
-    min_visits: int = (
-        0  # small data gets further passes, up to max_epochs, to see so many sequences
-    )
+    min_visits: int = 0  # small data gets further passes, up to max_epochs, to reach this
     max_epochs: int = 30
     rate: float = 0.3
     damping: float = 1.0  # what the sum of squared gradients starts at
     decay: float = 0.3  # the rate in the last pass, as a share of the first
     dropout: float = 0.0  # the share of sparse features dropped from each token at each visit
     negligible: float = 0.01  # gradients with a smaller norm are skipped
+    recheck: float = 1.0  # the share of visits that also score the tokens skipped before
     seed: int = 0
     threads: int = 1
 
@@ -120,12 +119,13 @@ class AdaGrad:
         # Skipping unlikely labels is safe only where every label can follow every other.
         cutoff = self.negligible * 1e-3 if objective.allowed.all() else 0.0
         random = np.random.default_rng(self.seed)
+        owners = np.arange(len(visits)) * 16 * threads // max(len(visits), 1) % threads
 
         def run(n: int, rate: float, order: ndarray, seeds: ndarray) -> float:
-            settings = rate, float(self.dropout), cutoff, float(self.negligible)
+            settings = rate, float(self.dropout), cutoff, float(self.negligible), float(self.recheck)
             update = Update(matrices[n], histories[n], *settings)
             _meet_penalty(update, layout.rows, layout.penalties, prior)
-            mine = order[n::threads]
+            mine = order[owners[order] == n]
             return workers[n].sweep(visits[mine], weights[mine], seeds[mine], matrices[n], update)
 
         def merge(rows: ndarray, before: ndarray) -> None:

@@ -28,7 +28,8 @@ class Exact:
     def _share(self, n: int, matrix: ndarray) -> tuple[float, ndarray]:
         layout, mine = self.layout, slice(n, None, len(self.workers))
         visits, weights = layout.sequences[mine].copy(), layout.sequence_weights[mine].copy()
-        update = Update(np.zeros_like(matrix), np.zeros((0, 2), np.float32), 0.0, 0.0, 0.0, 0.0)
+        history = np.zeros((0, 2), np.float32)
+        update = Update(np.zeros_like(matrix), history, 0.0, 0.0, 0.0, 0.0, recheck=1.0)
         loss = self.workers[n].sweep(visits, weights, np.zeros_like(visits), matrix, update)
         return loss, update.into[layout.rows]
 

@@ -83,7 +83,8 @@ def _targets(objective: Objective) -> Targets:
     weights = _spread_out("token weights", objective.token_weights, len(codes))
     codes = np.where(weights > 0, codes, UNKNOWN).astype(np.int32)
     margins = _spread_out("margins", objective.margins, n_labels)
-    return Targets(codes, np.ascontiguousarray(soft, np.float32), weights, margins)
+    free = objective.allowed[:, :-1].all(axis=0) & objective.allowed[:-1, -1].all()
+    return Targets(codes, np.ascontiguousarray(soft, np.float32), weights, margins, free)
 
 
 class Layout:
@@ -154,6 +155,9 @@ class Worker:
         entries = int(np.diff(layout.inputs.sparse.offsets[starts]).max(initial=0)) + 1
         self.lattice = make_lattice(layout.objective.allowed, n, dtype)
         self.scratch = Scratch(
+            resting=np.zeros(starts[-1], bool),
+            tokens=np.zeros(n, np.int64),
+            codes=np.zeros(n, np.int32),
             scores=aligned_zeros(n, width, dtype),
             by_score=aligned_zeros(n, width, dtype),
             by_shared=aligned_zeros(layout.n_shared, width, dtype),

@@ -1,4 +1,9 @@
-"""One pass over the sequences, which either sums the gradient or takes AdaGrad steps."""
+"""One pass over the sequences, which either sums the gradient or takes AdaGrad steps.
+
+Most tokens soon have a negligible gradient. Such a token *rests*: until its sequence is next
+checked in full, it counts as certain of its label and is not scored. Between two resting
+neighbours it does not even enter the lattice.
+"""
 
 import math
 from typing import NamedTuple
@@ -6,12 +11,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray
 
-from .arrays import Inputs
+from .arrays import UNKNOWN, Inputs
 from .compile import inline, kernel, routine
 from .lattice import Lattice, backward, sequence_gradient, sequence_loss, set_transitions
 from .rows import add_row, clear_row, combine, row_dot
 
 _BATCH = 4  # transitions and dense rows, which every token shares, move once in so many sequences
+_CERTAIN = 100.0  # the score of a resting token's label
 
 
 class Targets(NamedTuple):
@@ -19,6 +25,7 @@ class Targets(NamedTuple):
     soft: ndarray  # (any, L) float32
     weights: ndarray  # (N,) float32, per token
     margins: ndarray  # (L,) float32
+    free: ndarray  # (L,) bool: the label may follow any other, and may start or end a sequence
 
 
 class Update(NamedTuple):
@@ -30,9 +37,13 @@ class Update(NamedTuple):
     dropout: float
     cutoff: float  # lattice mass below this is ignored
     negligible: float  # a token's gradient norm below this is ignored
+    recheck: float  # the share of visits in which no token rests
 
 
 class Scratch(NamedTuple):
+    resting: ndarray  # (N,) bool
+    tokens: ndarray  # (n,) int64: those of the sequence that enter the lattice
+    codes: ndarray  # (n,) int32
     scores: ndarray  # (n, W)
     by_score: ndarray  # (n, W)
     by_shared: ndarray  # (L + D, W)
@@ -55,32 +66,48 @@ def gather_dense(inputs: Inputs, token: int, out: ndarray) -> None:
 
 
 @routine
+def _enter(first: int, end: int, targets: Targets, scratch: Scratch) -> int:
+    """List the tokens that enter the lattice, and return their number."""
+    resting, codes, free, n = scratch.resting, targets.codes, targets.free, 0
+    for token in range(first, end):
+        before, after = max(token - 1, first), min(token + 1, end - 1)
+        calm = resting[before] and resting[token] and resting[after]
+        if not (calm and free[codes[token]] and free[codes[after]]):
+            scratch.tokens[n], scratch.codes[n] = token, codes[token]
+            n += 1
+    return n
+
+
+@routine
 def _score(
-    inputs: Inputs, first: int, n: int, matrix: ndarray, dropout: float, seed: int, scratch: Scratch
+    inputs: Inputs, n: int, matrix: ndarray, dropout: float, seed: int, scratch: Scratch
 ) -> None:
     """Fill the scores, and list the weight rows that survive dropout."""
     offsets, ids, values = inputs.sparse
     shared = len(scratch.by_shared)
     limit, boost = np.uint64(dropout * 2.0**32), 1 / (1 - dropout)
     state = np.uint64(seed)
-    kept = 0
+    kept = np.uint64(0)
     for t in range(n):
-        begin = kept
-        for entry in range(offsets[first + t], offsets[first + t + 1]):
+        token = scratch.tokens[t]
+        for entry in range(offsets[token], offsets[token + 1 - scratch.resting[token]]):
             state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-            scratch.rows[np.uint64(kept)] = shared + ids[np.uint64(entry)]
-            scratch.values[np.uint64(kept)] = values[entry] * boost if len(values) else boost
-            kept += int((state >> np.uint64(32)) >= limit)
+            scratch.rows[kept] = shared + ids[np.uint64(entry)]
+            scratch.values[kept] = values[entry] * boost if len(values) else boost
+            kept += np.uint64((state >> np.uint64(32)) >= limit)
         scratch.ends[t + 1] = kept
     for t in range(n):
         begin, end = scratch.ends[t], scratch.ends[t + 1]
         clear_row(scratch.scores, t)
+        if scratch.resting[scratch.tokens[t]]:
+            scratch.scores[t, scratch.codes[t]] = _CERTAIN
+            continue
         combine(
             scratch.scores, t, matrix, scratch.rows[begin:], scratch.values[begin:], end - begin
         )
         if len(scratch.dense_rows):
             rows, dense = scratch.dense_rows, scratch.dense_values
-            gather_dense(inputs, first + t, dense)
+            gather_dense(inputs, scratch.tokens[t], dense)
             combine(scratch.scores, t, matrix, rows, dense, len(rows))
 
 
@@ -97,16 +124,17 @@ def _apply(update: Update, row: int, value: float, norm: float, source: ndarray,
 
 
 @routine
-def _apply_tokens(inputs: Inputs, first: int, n: int, update: Update, scratch: Scratch) -> None:
+def _apply_tokens(inputs: Inputs, n: int, update: Update, scratch: Scratch) -> None:
     by_score = scratch.by_score
     for t in range(n):
-        norm = row_dot(by_score, t, by_score, t)
-        if norm <= update.negligible**2:
+        token, norm = scratch.tokens[t], row_dot(by_score, t, by_score, t)
+        if norm <= update.negligible**2 or scratch.resting[token]:
+            scratch.resting[token] = scratch.codes[t] > UNKNOWN
             continue
         for entry in range(scratch.ends[t], scratch.ends[t + 1]):
             _apply(update, np.int64(scratch.rows[entry]), scratch.values[entry], norm, by_score, t)
         if len(scratch.dense_rows):
-            gather_dense(inputs, first + t, scratch.dense_values)
+            gather_dense(inputs, token, scratch.dense_values)
             for d in range(len(scratch.dense_rows)):
                 row = np.int64(scratch.dense_rows[d])
                 add_row(scratch.by_shared, row, scratch.dense_values[d], by_score, t)
@@ -129,21 +157,28 @@ def sweep(
     set_transitions(lattice, matrix)
     summed, waiting = 0.0, 0
     for v in range(len(visits)):
-        first = inputs.starts[visits[v]]
-        n = inputs.starts[visits[v] + 1] - first
-        codes = targets.codes[first : first + n]
-        _score(inputs, first, n, matrix, update.dropout, seeds[v], scratch)
-        for t in range(n):
-            scratch.weights[t] = visit_weights[v] * targets.weights[first + t]
-            if codes[t] >= 0:
-                scratch.scores[t, codes[t]] -= targets.margins[codes[t]]
-        backward(lattice, scratch.scores, n, update.cutoff)
-        loss = sequence_loss(lattice, codes, targets.soft, scratch.weights)
-        summed += loss
-        if loss >= update.negligible or update.negligible == 0:
+        first, end = inputs.starts[visits[v]], inputs.starts[visits[v] + 1]
+        if seeds[v] % 1024 < update.recheck * 1024:
+            for token in range(first, end):
+                scratch.resting[token] = False
+        n = _enter(first, end, targets, scratch)
+        codes, loss = scratch.codes[:n], 0.0
+        if n > 0:
+            _score(inputs, n, matrix, update.dropout, seeds[v], scratch)
+            for t in range(n):
+                scratch.weights[t] = visit_weights[v] * targets.weights[scratch.tokens[t]]
+                if codes[t] >= 0:
+                    scratch.scores[t, codes[t]] -= targets.margins[codes[t]]
+            backward(lattice, scratch.scores, n, update.cutoff)
+            loss = sequence_loss(lattice, codes, targets.soft, scratch.weights)
+            summed += loss
+        if n > 0 and (loss >= update.negligible or update.negligible == 0):
             sequence_gradient(lattice, codes, update.negligible / 16, scratch.by_score, by_shared)
-            _apply_tokens(inputs, first, n, update, scratch)
+            _apply_tokens(inputs, n, update, scratch)
             waiting += 1
+        else:
+            for t in range(n):
+                scratch.resting[scratch.tokens[t]] = codes[t] > UNKNOWN
         if waiting == _BATCH or v == len(visits) - 1:
             for row in range(len(by_shared)):
                 _apply(update, row, one, row_dot(by_shared, row, by_shared, row), by_shared, row)

@@ -19,7 +19,7 @@ def _look_up(table: ndarray, keys: ndarray, ids: ndarray, known: ndarray, count:
             while table[slot, 0] != key and table[slot, 0] != ABSENT:
                 slot = (slot + np.uint64(1)) & mask
             if table[slot, 0] == key:
-                found = np.int64(table[slot, 1])
+                found = int(np.int64(table[slot, 1]))
             elif count < len(known):
                 table[slot, 0], table[slot, 1], known[count] = key, count, key
                 found = count

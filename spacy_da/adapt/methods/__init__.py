@@ -20,6 +20,7 @@ from . import (  # noqa: F401
     lambdas,
     mean_matching,
     mixture,
+    recall,
     representations,
     scl,
     soft_em,

@@ -1,0 +1,19 @@
+"""A larger margin for entities than for other words (Mohit et al. 2012).
+
+A recogniser that has memorised its names misses new ones. Making each entity lead by more
+forces it to learn the weaker cues of shape and context as well.
+"""
+
+import numpy as np
+
+from ...tasks.entities import OUTSIDE
+from ..problem import Problem
+from ..settings import Amount
+from ..steps import step
+
+
+@step("recall")
+def recall(problem: Problem, entity: Amount = 6.0, outside: Amount = 0.0) -> Problem:
+    if problem.data.task.name != "ner":
+        return problem
+    return problem.replace(margin=np.where(problem.classes == OUTSIDE, outside, entity))
