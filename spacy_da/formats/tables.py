@@ -27,7 +27,10 @@ def read_table(text: Text, reading: Reading) -> Iterator[Record]:
     delimiter = max(("\t", ";", ",", "|", _NO_DELIMITER), key=lambda d: _fitness(text.head, d))
     sample = _sample(text.head, delimiter)
     if not sample:
-        return iter(())
+        raise InputError(
+            f"{text.name}:1: no whole row starts the table. Close any open quote, and write a "
+            'quote in a text as "".'
+        )
     width = _usual_width(sample)
     skipped, heading = _find_header(sample, width, reading, text.name)
     body = [cells for _, cells in sample[skipped:] if len(cells) == width]
@@ -116,7 +119,7 @@ def _fitness(lines: list[str], delimiter: str) -> tuple[int, float]:
     """How many known names a header has, then the share of rows that are equally wide."""
     sample = _sample(lines, delimiter)
     width = _usual_width(sample)
-    if width < 2 and delimiter != _NO_DELIMITER:
+    if not sample or (width < 2 and delimiter != _NO_DELIMITER):
         return 0, 0.0
     tops = [cells for _, cells in sample[: 10 if width > 1 else 1] if len(cells) == width]
     known = max((sum(names.plain(cell) in _KNOWN for cell in cells) for cells in tops), default=0)

@@ -57,6 +57,7 @@ FAULTS = [
     ("a.csv", "textcat", 'text,label\n"a\nb",x\nc, d,y\n', 4, 'between "quotes"'),
     ("a.csv", "textcat", 'text,label\na,x\n"b,y\nc,x\n', 3, "is not closed"),
     ("a.csv", "textcat", "text,label\na,x\nb,\n", 3, "exactly one class"),
+    ("a.csv", "textcat", '"text,label\na,x\n', 1, "Close any open quote"),
     ("a.csv", "textcat", "label,weight\nx,1\n", 2, "no text"),
     ("a.csv", "pos", "tokens,tags\n['a b' 'c d'],['X' 'Y']\n", 2, "Save it as JSON"),
     ("a.txt", "ner", "1|t|ab\n1|a|cd\n1\t0\t2\tcd\tX\n", 3, "characters (not bytes)"),
