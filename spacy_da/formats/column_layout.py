@@ -123,7 +123,7 @@ def _is_foreign_header(
         return False
     if names.find(names.WORD, cells[:-1]) and len(last) > 6:
         return True
-    return rows > 5 and not is_tag_like(last) and bool(re.fullmatch(r"[^\W\d]+([ -]\w+)*", last))
+    return rows > 5 and not is_tag_like(last) and bool(re.fullmatch(r"[^\W\d]{2,}([ -]\w+)*", last))
 
 
 def _word_column(layout: Layout, columns: list[tuple[str, ...]]) -> int:

@@ -24,6 +24,7 @@ FAULTS = [
     ("a.txt", "ner", "a DT O\nb NN\nc NN O\n", 2, "3 columns"),
     ("a.txt", "ner", "a O\nNew York B-X\nc O\n", 2, "tabs between the columns"),
     ("a.tsv", "ner", GOOD + "# id = 2\nd\tO\ne\t0\n", 7, "'0' is not an entity tag"),
+    ("a.tsv", "ner", "a\tB Per\n" + GOOD * 2, 1, "Write O, B-TYPE"),
     ("a.tsv", "ner", GOOD + "d\tPER\n", 5, "Write O, B-TYPE"),
     ("a.tsv", "ner", GOOD + "d\tB-\n", 5, "Write O, B-TYPE"),
     ("a.tsv", "ner", (GOOD + "d\tO\né\tO\n").encode("cp1252"), 6, "--encoding"),
