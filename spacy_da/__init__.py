@@ -8,16 +8,20 @@ from .errors import InputError
 if TYPE_CHECKING:
     from .adapt.steps import step
     from .api.comparing import compare
+    from .api.diagnosing import diagnose
     from .api.evaluation import evaluate
+    from .api.suggesting import suggest
     from .api.training import train
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "compare", "evaluate", "step", "train"]
+__all__ = ["InputError", "compare", "diagnose", "evaluate", "step", "suggest", "train"]
 
 _MODULES = {
     "compare": "api.comparing",
+    "diagnose": "api.diagnosing",
     "evaluate": "api.evaluation",
     "step": "adapt.steps",
+    "suggest": "api.suggesting",
     "train": "api.training",
 }
 

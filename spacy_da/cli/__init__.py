@@ -12,7 +12,9 @@ from ..errors import InputError
 from . import corpora
 from .compare import compare
 from .convert import convert
+from .diagnose import diagnose
 from .evaluate import evaluate
+from .suggest import suggest
 from .tag import tag
 from .train import train
 
@@ -24,7 +26,7 @@ app = typer.Typer(
     rich_markup_mode="markdown",
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _command in (train, evaluate, tag, compare, convert):
+for _command in (train, evaluate, tag, compare, diagnose, suggest, convert):
     app.command(no_args_is_help=True)(_command)
 app.add_typer(corpora.app, name="corpora")
 

@@ -1,0 +1,94 @@
+"""What adapting changed in the target's text."""
+
+from collections import Counter
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy import ndarray
+
+from ..adapt.problem import Problem
+from ..adapt.weighting import subsample
+from ..tasks.entities import find_entities
+
+_SAMPLE, _EXAMPLES, _KINDS, _REACH = 2000, 8, 5, 20
+
+Item = tuple[int, int, str]  # a range of tokens, and its label
+
+
+class Piece(NamedTuple):
+    text: str
+    label: str | None = None
+    changed: bool = False
+
+
+def _items(problem: Problem, instances: ndarray, path: ndarray) -> set[Item]:
+    data = problem.data
+    names = data.task.classes(data.labels)[0]
+    if data.tokens.spans is not None:
+        firsts, ends = data.tokens.spans[instances].T
+    elif data.task.name == "ner":
+        opening, closing = find_entities(data.labels, path)
+        firsts, ends, path = instances[0] + opening, instances[0] + closing, path[opening]
+    else:
+        firsts, ends = instances, instances + 1
+    labels = [names[c] for c in problem.classes[path]]
+    return set(zip(firsts.tolist(), ends.tolist(), labels, strict=True))
+
+
+def _pieces(
+    problem: Problem, first: int, end: int, items: set[Item], other: set[Item]
+) -> list[Piece]:
+    """The tokens first:end, with the items marked. Tags that stay the same would be clutter."""
+    tokens, pieces, at = problem.data.tokens, [], first
+    for item in sorted(items - other if problem.data.task.name == "pos" else items):
+        begin, stop = max(item[0], first), min(item[1], end)
+        if begin < stop:
+            pieces.append(Piece(" ".join(tokens.text(at, begin))))
+            pieces.append(Piece(" ".join(tokens.text(begin, stop)), item[2], item not in other))
+            at = stop
+    pieces.append(Piece(" ".join(tokens.text(at, end))))
+    return [piece for piece in pieces if piece.text]
+
+
+def _example(problem: Problem, sequence: int, old: ndarray, new: ndarray) -> dict[str, list[Piece]]:
+    """A window on the sequence's text, around its first change."""
+    instances, text = problem.tokens(np.array([sequence])), problem.data.records[sequence]
+    before, after = (_items(problem, instances, path) for path in (old, new))
+    start, stop = problem.data.tokens.starts[text : text + 2]
+    first = max(start, min(before ^ after)[0] - _REACH)
+    end = min(stop, first + 2 * _REACH)
+    head, tail = [Piece("…")] * int(first > start), [Piece("…")] * int(end < stop)
+    return {
+        "before": head + _pieces(problem, first, end, before, after) + tail,
+        "after": head + _pieces(problem, first, end, after, before) + tail,
+    }
+
+
+def label_changes(baseline: Problem, adapted: Problem) -> dict[str, Any] | None:
+    """On unlabelled text if there is any. Else on the labelled target, against the source alone."""
+    trained_on = not len(baseline.unlabeled)
+    sequences = subsample(
+        baseline.target if trained_on else baseline.unlabeled, _SAMPLE, baseline.random()
+    )
+    if not len(baseline.tokens(sequences)) or (trained_on and not len(baseline.source)):
+        return None
+    old = baseline.predict(sequences, baseline.source_model if trained_on else None)
+    new, starts, labels = (
+        adapted.predict(sequences),
+        baseline.starts(sequences),
+        baseline.data.labels,
+    )
+    differing = np.flatnonzero(old != new)
+    changed = np.unique(np.searchsorted(starts, differing, "right") - 1)
+    kinds = Counter((labels[old[n]], labels[new[n]]) for n in differing)
+    shown = subsample(changed, _EXAMPLES, baseline.random())
+    return {
+        "trained_on": trained_on,
+        "changed": len(differing),
+        "total": len(old),
+        "kinds": kinds.most_common(_KINDS),
+        "examples": [
+            _example(baseline, sequences[n], *(p[starts[n] : starts[n + 1]] for p in (old, new)))
+            for n in shown
+        ],
+    }

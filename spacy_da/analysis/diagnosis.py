@@ -1,0 +1,103 @@
+"""How a problem's target differs from its source. docs/diagnosis.md explains the fields."""
+
+from typing import Any
+
+import numpy as np
+from numpy import ndarray
+from scipy.sparse import csr_array
+
+from ..adapt.methods.class_shift import item_rates
+from ..adapt.methods.domain_classifier import domain_log_odds
+from ..adapt.problem import Problem
+from .counts import chance_of_same_classes
+from .differences import feature_differences
+from .domains import Domain
+
+_SHOWN = 12
+_USUAL, _HARDLY_EVER, _MIN_COUNT, _CHANCE = 0.3, 0.03, 3, 0.001  # for labelling conventions
+
+
+def can_diagnose(problem: Problem) -> bool:
+    return all(len(problem.tokens(side)) for side in (problem.source, problem.target_text))
+
+
+def diagnose_problem(problem: Problem) -> dict[str, Any]:
+    source, target = Domain.of(problem, problem.source), Domain.of(problem, problem.target_text)
+    return {
+        "task": problem.data.task.name,
+        "instances": {
+            "source": source.size,
+            "target": target.size,
+            "target_labelled": 0 if target.estimated else len(target.labelled),
+        },
+        "unseen_words": _unseen_words(problem),
+        "separability": _separability(problem),
+        "label_shift": _label_shift(source, target),
+        "conventions": _conventions(source, target),
+        **feature_differences(source, target),
+    }
+
+
+def _unseen_words(problem: Problem) -> dict[str, Any]:
+    seen, wanted = problem.word_counts(problem.source), problem.word_counts(problem.target_text)
+    new = wanted * (seen == 0)
+    commonest = np.argsort(-new, kind="stable")[: min(_SHOWN, np.count_nonzero(new))]
+    return {
+        "rate": float(new.sum() / wanted.sum()),
+        "rate_in_source": float(np.count_nonzero(seen == 1) / seen.sum()),  # Good-Turing
+        "words": [problem.data.tokens.words[word] for word in commonest],
+    }
+
+
+def _separability(problem: Problem) -> float:
+    """The area under the ROC curve of a cross-validated domain classifier."""
+    source, target = domain_log_odds(problem)
+    below, not_above = (np.searchsorted(np.sort(source), target, s) for s in ("left", "right"))
+    return float((below + not_above).mean() / (2 * len(source)))
+
+
+def _label_shift(source: Domain, target: Domain) -> dict[str, Any]:
+    ours, theirs = (item_rates(side.problem, side.codes) for side in (source, target))
+    gaps = np.abs(ours - theirs)
+    return {
+        "distance": float(gaps.sum() / max((ours + theirs).sum(), 1e-9)),
+        "estimated": target.estimated,
+        "labels": [
+            {"label": source.class_names[c], "source": float(ours[c]), "target": float(theirs[c])}
+            for c in np.argsort(-gaps, kind="stable")
+            if ours[c] + theirs[c]
+        ],
+    }
+
+
+def _spellings(problem: Problem) -> tuple[list[str], ndarray]:
+    """The distinct words or mentions, and which of them each instance is."""
+    tokens = problem.data.tokens
+    if tokens.spans is None:
+        return tokens.words, tokens.ids
+    numbers: dict[str, int] = {}
+    texts = (" ".join(tokens.text(first, end)).lower() for first, end in tokens.spans)
+    ids = np.array([numbers.setdefault(text, len(numbers)) for text in texts])
+    return list(numbers), ids
+
+
+def _conventions(source: Domain, target: Domain) -> list[dict[str, Any]] | None:
+    """Words that often get a label in one corpus which they hardly ever get in the other."""
+    if target.estimated or source.problem.data.task.name == "textcat":
+        return None
+    words, ids = _spellings(source.problem)
+    spelt = csr_array((np.ones(len(ids)), ids, np.arange(len(ids) + 1)), (len(ids), len(words)))
+    ours, theirs = (side.count(spelt[side.labelled]) for side in (source, target))
+    chances, names = chance_of_same_classes(ours, theirs), source.class_names
+    enough = np.minimum(ours.by_feature, theirs.by_feature) >= _MIN_COUNT
+    differing, found = np.flatnonzero(enough & (chances < _CHANCE)), []
+    for word in differing[np.argsort(chances[differing], kind="stable")]:
+        rows = np.array([counts.joint[[word]].toarray()[0] for counts in (ours, theirs)])
+        shares = rows / rows.sum(axis=1, keepdims=True)
+        if ((shares.max(axis=0) >= _USUAL) & (shares.min(axis=0) <= _HARDLY_EVER)).any():
+            first, second = (
+                {names[c]: int(row[c]) for c in np.argsort(-row, kind="stable") if row[c]}
+                for row in rows
+            )
+            found.append({"word": words[word], "source": first, "target": second})
+    return found

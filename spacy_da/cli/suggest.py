@@ -1,0 +1,49 @@
+"""`spacy-da suggest`"""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ..errors import InputError
+from . import options as o
+from .display import progress_bars
+
+logger = logging.getLogger("spacy_da")
+
+
+def suggest(
+    model: o.Model,
+    unlabeled: Annotated[
+        str, Argument(metavar="UNLABELED", help="Text, an example a line, or any format, or -.")
+    ],
+    n: Annotated[int, Option("-n", metavar="N", help="How many examples to choose.")] = 100,
+    output: Annotated[
+        str, Option("--output", "-o", metavar="PATH", help="By default JSONL on stdout.")
+    ] = "-",
+    output_format: o.OutputFormat = None,
+    seed: Annotated[int, Option(metavar="N", help="Decides the sample of a long input.")] = 0,
+    task: o.ModelTask = None,
+    format: o.Format = None,
+    encoding: o.Encoding = "utf-8",
+) -> None:
+    """Choose the examples most worth labelling, and write them with labels to correct."""
+    from ..api.suggesting import suggest_records
+    from ..api.tagging import find_task
+    from ..formats import ReadOptions, write
+    from ..pipeline.saving import load_pipeline
+
+    given, written = Path(unlabeled).expanduser(), Path(output).expanduser()
+    if given.is_file() and written.is_file() and given.samefile(written):
+        raise InputError(f"--output {output} would replace the unlabelled text. Name another file.")
+    nlp = load_pipeline(model)
+    chosen = find_task(nlp, task)[0]
+    options = ReadOptions(format=format, encoding=encoding)
+    records = suggest_records(nlp, chosen, unlabeled, n, seed, options)
+    if output == "-":  # progress bars would be drawn over the output
+        write(records, output, chosen.name, format=output_format, nlp=nlp)
+        return
+    with progress_bars():
+        count = write(records, output, chosen.name, format=output_format, nlp=nlp)
+    logger.info("Wrote %s examples. Correct their labels, then add --target %s.", count, output)

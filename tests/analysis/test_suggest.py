@@ -1,0 +1,101 @@
+import random
+import weakref
+
+import pytest
+import spacy
+
+import spacy_da
+from spacy_da.analysis.selection import distinct_sample
+from spacy_da.cli import main
+from spacy_da.formats import read, write
+from spacy_da.records import Mention, Record
+from spacy_da.tasks import TASKS
+
+KNOWN, NEW = ["Ann", "ink", "Bob", "jam"], ["p53", "x-2", "9q", "Z_Z"]
+
+
+@pytest.fixture(scope="module")
+def models(corpus):
+    return {t: spacy_da.train(task=t, source=corpus(KNOWN, 200), method="baseline") for t in TASKS}
+
+
+def run(*arguments):
+    with pytest.raises(SystemExit) as stop:
+        main(["suggest", *map(str, arguments)])
+    return stop.value.code
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_doubtful_examples_come_first_and_differ(models, corpus, task):
+    pool = corpus(KNOWN, 160) + corpus(NEW, 40, 1)
+    names = {doc[2].text for doc in spacy_da.suggest(models[task], pool, 10)}
+    assert len(names & set(NEW)) >= 3
+
+
+def test_a_common_new_word_beats_a_rare_one(models, corpus):
+    pool = corpus(["p54"], 1) + corpus(["p53"], 30) + corpus(KNOWN, 100)
+    assert spacy_da.suggest(models["pos"], pool, 1)[0][2].text == "p53"
+
+
+def test_the_entity_rate_stays_near_the_pools(corpus):
+    chance = random.Random(0)
+    plain = [Record.from_words(f"we saw it on day {k}".split(), mentions=[]) for k in range(600)]
+    model = spacy_da.train(task="ner", source=corpus(KNOWN, 200) + plain, method="baseline")
+    names = ["".join(chance.choices("ABCabc", k=3)).title() for _ in range(30)]
+    docs = spacy_da.suggest(model, corpus(names, 200) + plain, 40)
+    assert 0.1 <= sum(doc[2].text != "it" for doc in docs) / 40 <= 0.4  # a quarter in the pool
+
+
+@pytest.mark.parametrize(
+    ("task", "name"),
+    [*((task, "todo.jsonl") for task in TASKS), ("pos", "todo.tsv"), ("ner", "todo.tsv")],
+)
+def test_the_output_can_be_trained_on(models, corpus, tmp_path, task, name):
+    pool, text = corpus(KNOWN, 30), tmp_path / "text.jsonl"
+    marked = task == "entity-type"
+    bare = [
+        Record(r.text, mentions=[Mention(*r.mentions[0][:2])] if marked else None) for r in pool
+    ]
+    write(bare, text, task)
+    models[task].to_disk(tmp_path / "model")
+    assert not run(tmp_path / "model", text, "-n", 7, "--output", tmp_path / name)
+    written, gold = list(read(tmp_path / name, task)), {r.text: TASKS[task].items(r) for r in pool}
+    assert len({record.text for record in written}) == 7
+    assert all(TASKS[task].items(record) == gold[record.text] for record in written)
+    spacy_da.train(task=task, source=pool, target=tmp_path / name, method="fine-tune")
+
+
+def test_repeats_count_once(models, caplog):
+    docs = spacy_da.suggest(models["ner"], [Record("we met  Ann"), Record("no")] * 9, 5)
+    assert sorted(doc.text for doc in docs) == ["no", "we met  Ann"]
+    assert "only 2 distinct" in caplog.text
+
+
+def test_the_sample_is_even_and_bounded():
+    class Tracked(Record):
+        __hash__ = object.__hash__
+
+    alive, sizes = weakref.WeakSet(), []
+
+    def stream():
+        for n in range(20_000):
+            alive.add(record := Tracked(f"{n:05}"))
+            sizes.append(len(alive))
+            yield record
+
+    numbers = [int(record.text) for record in distinct_sample(stream(), 2000, 1, 0)]
+    assert len(numbers) == 400 and max(sizes) <= 402
+    assert sum(n < 10_000 for n in numbers) == pytest.approx(200, abs=30)
+
+
+def test_mistakes(models, tmp_path):
+    text = tmp_path / "text.jsonl"
+    text.write_text('{"text": "we met Ann"}\n')
+    models["entity-type"].to_disk(tmp_path / "model")
+    assert "replace the unlabelled" in run(tmp_path / "model", text, "-o", text)
+    assert "-n must be" in run(tmp_path / "model", text, "-n", 0)
+    assert "marks no mentions" in run(tmp_path / "model", text)
+    with pytest.raises(spacy_da.InputError, match="no da_ner"):
+        spacy_da.suggest(spacy.blank("en"), text, task="ner")
+    with pytest.raises(spacy_da.InputError, match="no examples"):
+        spacy_da.suggest(models["pos"], [])
