@@ -1,6 +1,7 @@
 """Several recipes on the same data, scored on a test file."""
 
 import logging
+import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -9,6 +10,7 @@ from ..adapt.recipes import load_recipe, recipe_names
 from ..adapt.resampling import paired_gain
 from ..adapt.settings import UserConfig, read_config
 from ..analysis.scoring import count_matches
+from ..features.encoder_states import remembering
 from ..formats import ReadOptions
 from ..progress import stage
 from ..records import Record
@@ -17,7 +19,9 @@ from ..tasks.base import score
 from .evaluation import predict_matches
 from .inputs import name_sources
 from .job import Job, Request, prepare
-from .solving import AUTO, check_method, solve
+from .solving import AUTO, check_method
+from .start import Start
+from .strategy import solve_job
 
 logger = logging.getLogger("spacy_da")
 
@@ -29,6 +33,10 @@ def compare(
     source: Any = None,
     target: Any = None,
     unlabeled: Any = None,
+    base: Any = None,
+    encoder: str | os.PathLike[str] | None = None,
+    distill: bool = False,
+    lexicon: Any = None,
     methods: Sequence[str] | None = None,
     weights: Mapping[str, float] | None = None,
     lang: str = "en",
@@ -39,15 +47,17 @@ def compare(
     **reading: Any,
 ) -> list[dict[str, Any]]:
     """A row for `baseline`, then one for each method: by default all that the data allows."""
+    chosen, start = get_task(task), Start(base, encoder, distill, lexicon, read_config(config))
     request = Request(
-        *(get_task(task), name_sources(source), target, unlabeled, lang, read_config(config)),
-        *(threads, seed, weights or {}, match_tokenizer, ReadOptions(**reading)),
+        *(chosen, name_sources(source), target, unlabeled, lang, start.config(chosen)),
+        *(threads, seed, weights or {}, match_tokenizer, ReadOptions(**reading), start),
     )
     methods = [methods] if isinstance(methods, str) else methods or possible_methods(request)
     for method in methods:
         check_method(request, method)
-    job = prepare(request)
-    return list(compare_on(job, job.read_test(test), methods))
+    with remembering():
+        job = prepare(request, methods=methods)
+        return list(compare_on(job, job.read_test(test), methods))
 
 
 def possible_methods(request: Request) -> list[str]:
@@ -61,7 +71,7 @@ def compare_on(job: Job, gold: list[Record], methods: Sequence[str]) -> Iterator
         for n, name in enumerate(names):
             began = time.perf_counter()
             # A copy has no fit yet, so each method's seconds include all the fits that it needs.
-            nlp = job.pipeline(solve(job, job.problem.replace(memo={}), name).problem)
+            nlp = job.pipeline(solve_job(job, job.problem.replace(memo={}), name).problem)
             seconds = time.perf_counter() - began
             counts = count_matches(predict_matches(nlp, job.request.task, gold))
             baseline = counts if baseline is None else baseline

@@ -2,20 +2,23 @@
 
 import logging
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any
 
+import numpy as np
 from spacy.language import Language
 
 from ..adapt.build import build_problem
 from ..adapt.data import Corpora, sample_text
 from ..adapt.problem import Problem
-from ..adapt.recipes import check_step_settings
+from ..adapt.recipes import check_step_settings, load_recipe
 from ..adapt.settings import Settings, load_settings
 from ..adapt.steps import supplied
 from ..docs import tokenize
 from ..errors import InputError
+from ..features.index import KeyIndex
 from ..formats import ReadOptions
 from ..pipeline.conventions import Conventions, infer_conventions
 from ..pipeline.model import Model
@@ -23,11 +26,18 @@ from ..pipeline.saving import blank_pipeline
 from ..progress import stage
 from ..records import Record
 from ..tasks import Task
+from .base_pipeline import BasePipeline, open_base
+from .basing import Basis, based_problem
+from .continuing import with_templates
+from .encoding import with_encoder
 from .inputs import Reader, warn_of_renamed_labels
+from .lexicons import read_lexicon, with_lexicon
+from .start import Start
 
 logger = logging.getLogger("spacy_da")
 
 _MAX_THREADS = 64
+_READ_COUNTS = ("context-vectors", "clusters")  # steps that need only the text's word counts
 
 
 @dataclass(frozen=True)
@@ -43,10 +53,15 @@ class Request:
     weights: Mapping[str, float] = field(default_factory=dict)
     match_tokenizer: bool = True
     reading: ReadOptions = ReadOptions()
+    start: Start = Start()
 
     def __post_init__(self) -> None:
         if not self.sources and self.target is None:
-            raise InputError("There is nothing to learn from: add --source PATH.")
+            if self.start.base is None:
+                raise InputError("There is nothing to learn from: add --source PATH.")
+            if self.unlabeled is None:
+                raise InputError("There is nothing to adapt the base to: add --target PATH.")
+        self.start.check(self.task, self.unlabeled is not None)
         if not 1 <= self.threads <= _MAX_THREADS:
             raise InputError(f"--threads must be from 1 to {_MAX_THREADS}, not {self.threads}.")
         if not 0 <= self.seed < 2**32:
@@ -61,7 +76,18 @@ class Request:
 
     @property
     def supplied(self) -> set[str]:
-        return supplied(len(self.sources), self.target is not None, self.unlabeled is not None)
+        n_sources = len(self.sources) + (self.start.base is not None)
+        return supplied(n_sources, self.target is not None, self.unlabeled is not None)
+
+    def method_of_start(self, follows_base: bool) -> str | None:
+        """What `auto` means, where the start has a recipe of its own."""
+        if "recipe" in self.config:
+            return None
+        if follows_base:
+            return "context-vectors+" * ("text" in self.supplied) + "follow-base"
+        if self.start.encoder is not None and {"source", "target"} <= self.supplied:
+            return self.start.encoder_settings(self.task).method
+        return None
 
 
 @dataclass(frozen=True)
@@ -73,13 +99,26 @@ class Job:
     settings: Settings
     problem: Problem
     inputs: list[dict[str, Any]]  # what was read, with checksums
+    basis: Basis | None = None
+    student: Problem | None = None  # with --distill: the problem without the encoder
+    usual_method: str | None = None  # what `auto` means here, if not a search
+    notes: Sequence[str] = ()  # for the verdict
+    _added: list[str] = field(default_factory=list)  # our component, once it is in `nlp`
 
     def model(self, problem: Problem) -> Model:
-        return Model.from_problem(problem, self.conventions)
+        model = Model.from_problem(problem, self.conventions)
+        if self.basis is None:
+            return model
+        earlier = [old.vocabulary.keys] if (old := self.basis.pipeline.model) else []
+        vocabulary = KeyIndex(np.concatenate([model.vocabulary.keys, *earlier]))
+        return replace(model, base=self.basis.saved, vocabulary=vocabulary)
 
     def pipeline(self, problem: Problem) -> Language:
         """The job's pipeline, with this problem's solution in place of any earlier one."""
         name = self.request.task.component
+        if self.basis is not None and not self._added:
+            self.basis.pipeline.add_component()
+            self._added.append(name)
         if name not in self.nlp.pipe_names:
             self.nlp.add_pipe(name)
         component: Any = self.nlp.get_pipe(name)
@@ -90,15 +129,32 @@ class Job:
         return Reader(self.request.task, self.request.reading).labelled(corpus, "test")
 
 
-def prepare(request: Request, nlp: Language | None = None) -> Job:
-    """Read, tokenise and build features. A given `nlp` keeps its tokenizer."""
+def prepare(request: Request, nlp: Language | None = None, methods: Sequence[str] = ()) -> Job:
+    """Read, tokenise and build features. A given `nlp` keeps its tokenizer.
+
+    An encoder reads the unlabelled text only if one of the `methods` learns from it.
+    """
+    start = request.start
+    if start.base is not None:
+        with stage("loading the base"):
+            nlp = open_base(start.base)
     task, settings = request.task, load_settings(request.task.name, request.config)
     host, reader = nlp or blank_pipeline(request.lang), Reader(task, request.reading)
+    lexicon = None
+    if start.lexicon:
+        options = request.reading
+        lexicon = read_lexicon(start.lexicon, options.encoding, options.label_map, reader.log)
     sources = {name: reader.labelled(c, "source", name) for name, c in request.sources.items()}
     target = [] if request.target is None else reader.labelled(request.target, "target")
     warn_of_renamed_labels(task, {**sources, **({"the target": target} if target else {})})
 
+    base = None
+    if start.base is not None:
+        base = BasePipeline.of(host, task, task.labels_in(chain(target, *sources.values())))
     conventions, splitter = Conventions(), host
+    if base and base.model:
+        conventions = base.model.conventions
+        settings = with_templates(settings, base.model.featurizer.blocks[0].templates)
     with_words = [[r for r in records if r.words] for records in [*sources.values(), target]]
     if request.match_tokenizer and any(with_words):
         conventions = infer_conventions(with_words[:-1], with_words[-1], host.lang or "xx")
@@ -121,10 +177,43 @@ def prepare(request: Request, nlp: Language | None = None) -> Job:
             "The unlabelled text marks no mentions, so there is nothing to type. Give JSONL with "
             "`spans` (they need no labels), such as the output of an entity recogniser."
         )
-    with stage("building features"):
+
+    def build(corpora: Corpora) -> Problem:
         options: Any = {"seed": request.seed, "threads": request.threads}
-        problem = build_problem(task, corpora, settings, source_weights=request.weights, **options)
-    return Job(request, host, conventions, corpora, settings, problem, reader.log)
+        with stage("building features"):
+            return build_problem(task, corpora, settings, source_weights=request.weights, **options)
+
+    problem, basis = based_problem(base, corpora, build) if base else (build(corpora), None)
+    notes = list(basis.notes) if basis else []
+    if lexicon is not None:
+        problem, note = with_lexicon(problem, lexicon)
+        notes.append(note)
+    usual = request.method_of_start(bool(basis and basis.can_be_followed))
+    job = Job(request, host, conventions, corpora, settings, problem, reader.log, basis)
+    job = replace(job, usual_method=usual, notes=notes)
+    return job if start.encoder is None else _with_encoder(job, methods)
+
+
+def _with_encoder(job: Job, methods: Sequence[str]) -> Job:
+    request, student = job.request, None
+    task, start = request.task, request.start
+
+    def reads_text(method: str | None) -> bool:
+        if method is None:
+            return True
+        steps = load_recipe(method, task.name, request.config).steps
+        learners = (step for step in steps if step.name not in _READ_COUNTS)
+        return any({"unlabeled", "text"} & set(step.needs) for step in learners)
+
+    named = (job.usual_method if method.lower() == "auto" else method for method in methods)
+    limits, needed = start.encoder_settings(task), any(map(reads_text, named))
+    teacher, notes = with_encoder(job.problem, start.encoder_name, limits, needed)
+    if start.distill:
+        fit = load_settings(task.name, start.config(task, student=True)).fit
+        optimizer = fit.make_optimizer(request.seed, request.threads)
+        numbers = fit.model_dump(include={"penalty", "margin", "temperature"})
+        student = job.problem.replace(optimizer=optimizer, **numbers)
+    return replace(job, problem=teacher, student=student, notes=[*job.notes, *notes])
 
 
 def _tokenize_briefly(record: Record, nlp: Language) -> Record:

@@ -14,6 +14,7 @@ from ..adapt.resampling import paired_gain
 from ..adapt.settings import UserConfig, read_config
 from ..analysis.scoring import count_matches
 from ..errors import InputError
+from ..features.encoder_states import remembering
 from ..formats import ReadOptions
 from ..pipeline.saving import check_destination, save_pipeline
 from ..progress import stage
@@ -23,7 +24,9 @@ from ..tasks.base import score
 from .evaluation import predict_matches
 from .inputs import name_sources
 from .job import Job, Request, prepare
-from .solving import AUTO, Solution, check_method, solve
+from .solving import AUTO, Solution, check_method
+from .start import Start
+from .strategy import solve_job
 
 logger = logging.getLogger("spacy_da")
 
@@ -37,6 +40,10 @@ def train(
     source: Any = None,
     target: Any = None,
     unlabeled: Any = None,
+    base: Any = None,
+    encoder: str | os.PathLike[str] | None = None,
+    distill: bool = False,
+    lexicon: Any = None,
     method: str = AUTO,
     test: Any = None,
     budget: float | None = None,
@@ -52,23 +59,25 @@ def train(
 
     The verdict is in `nlp.meta["spacy_da"]["verdict"]`. docs/reference.md has the arguments.
     """
+    chosen, start = get_task(task), Start(base, encoder, distill, lexicon, read_config(config))
     request = Request(
-        *(get_task(task), name_sources(source), target, unlabeled, lang, read_config(config)),
-        *(threads, seed, weights or {}, match_tokenizer, ReadOptions(**reading)),
+        *(chosen, name_sources(source), target, unlabeled, lang, start.config(chosen)),
+        *(threads, seed, weights or {}, match_tokenizer, ReadOptions(**reading), start),
     )
     check_method(request, method)
     if budget is not None and not budget > 0:
         raise InputError(f"--budget must be a number of seconds above 0, not {budget}.")
     if out is not None:
         check_destination(out)
-    if method == "baseline" and unlabeled is not None:
+    if method == "baseline" and unlabeled is not None and base is None and not distill:
         logger.warning("The method baseline does not use the unlabelled text.")
         request = replace(request, unlabeled=None)
-    job = prepare(request)
-    gold = None if test is None else job.read_test(test)
-    solution = solve(job, job.problem, method, budget)
-    if gold is not None:
-        _add_test_scores(job, solution, gold)
+    with remembering():
+        job = prepare(request, methods=[method])
+        gold = None if test is None else job.read_test(test)
+        solution = solve_job(job, job.problem, method, budget)
+        if gold is not None:
+            _add_test_scores(job, solution, gold)
     nlp = job.pipeline(solution.problem)
     nlp.meta[META_KEY] = describe(job, method, budget, solution)
     if out is not None:
@@ -79,11 +88,14 @@ def train(
 
 def _add_test_scores(job: Job, solution: Solution, gold: list[Record]) -> None:
     problem, task = job.problem, job.request.task
-    before = problem.only(problem.source) if len(problem.source) else problem
-    old, new = (
-        count_matches(predict_matches(job.pipeline(solved), task, gold))
-        for solved in (before, solution.problem)
-    )
+    nlp = job.pipeline(solution.problem)
+    new = count_matches(predict_matches(nlp, task, gold))
+    if job.basis and job.basis.saved:
+        with nlp.select_pipes(disable=task.component):
+            old = count_matches(predict_matches(nlp, task, gold))
+    else:
+        before = problem.only(problem.source) if len(problem.source) else problem
+        old = count_matches(predict_matches(job.pipeline(before), task, gold))
     gain, low, high = paired_gain(new, old, job.request.seed)
     first, second = float(score(old.sum(axis=0))), float(score(new.sum(axis=0)))
     solution.verdict["test"] = {"before": first, "after": second, "interval": [low, high]}
@@ -108,7 +120,8 @@ def describe(job: Job, method: str, budget: float | None, solution: Solution) ->
             "threads": request.threads,
             "weights": dict(request.weights),
             "match_tokenizer": request.match_tokenizer,
-            "config": dict(request.config),
+            "config": dict(request.start.user_config or request.config),
+            **request.start.arguments(),
             **reading,
         },
         "inputs": job.inputs,

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from ..errors import InputError
 
-_DATA, _TRAINING, _READING = "Data", "Training", "Reading files"
+_DATA, _START, _TRAINING, _READING = "Data", "Starting points", "Training", "Reading files"
 _TASKS = "pos, ner (gene names too), entity-type or textcat."
 
 Model = Annotated[str, Argument(metavar="MODEL", help="A pipeline's folder or installed name.")]
@@ -35,6 +35,24 @@ Weight = Annotated[
     list[str] | None, _option(_DATA, "NAME=NUMBER", "How much a source counts. Repeatable.")
 ]
 Lang = Annotated[str, _option(_DATA, "CODE", "spaCy's code for the language, or xx.")]
+
+Base = Annotated[
+    str | None, _option(_START, "PIPELINE", "A pipeline to adapt, by its folder or installed name.")
+]
+Encoder = Annotated[
+    str | None, _option(_START, "MODEL", "A Hugging Face encoder whose states become features.")
+]
+Distill = Annotated[
+    bool,
+    Option(
+        "--distill",
+        help="Save a fast, plain model that learns from the encoder's labels for the target text.",
+        rich_help_panel=_START,
+    ),
+]
+Lexicon = Annotated[
+    list[str] | None, _option(_START, "[LABEL=]PATH", "A word list or tag dictionary. Repeatable.")
+]
 
 Config = Annotated[Path | None, _option(_TRAINING, "FILE.cfg", "Settings, or your own recipe.")]
 Set = Annotated[

@@ -16,6 +16,10 @@ def train(
     source: o.Source = None,
     target: o.Target = None,
     unlabeled: o.Unlabeled = None,
+    base: o.Base = None,
+    encoder: o.Encoder = None,
+    distill: o.Distill = False,
+    lexicon: o.Lexicon = None,
     method: Annotated[
         str,
         Option(
@@ -58,6 +62,10 @@ def train(
             source=source,
             target=target,
             unlabeled=unlabeled,
+            base=base,
+            encoder=encoder,
+            distill=distill,
+            lexicon=lexicon,
             method=method,
             test=test,
             budget=budget,

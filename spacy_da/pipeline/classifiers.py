@@ -55,6 +55,8 @@ class TextCategorizer(Component):
         shares = self.predictor.label_spans(docs, [[(0, len(doc))] for doc in docs])
         labels = self.labels
         for doc, row in zip(docs, shares.tolist(), strict=True):
+            if self.crf.base is not None:
+                doc.cats.clear()
             doc.cats.update(zip(labels, row, strict=True))
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:

@@ -20,6 +20,7 @@ from .storage import FILES, dump_model, load_model
 
 logger = logging.getLogger("spacy_da")
 
+_DOMAINS = ("auto", "target", "base")
 _BATCH_TOKENS = 8192  # enough to hide the cost of each array call, and few enough to stay cached
 
 
@@ -27,9 +28,17 @@ class Component(Pipe):
     task: ClassVar[str]
 
     def __init__(
-        self, vocab: Vocab, name: str, *, probabilities: bool = False, spans_key: str = SPANS_KEY
+        self,
+        vocab: Vocab,
+        name: str,
+        *,
+        probabilities: bool = False,
+        spans_key: str = SPANS_KEY,
+        domain: str = "auto",
     ) -> None:
-        self.vocab, self.name = vocab, name
+        if domain not in _DOMAINS:
+            raise InputError(f"{name}'s domain must be {' or '.join(_DOMAINS)}, not {domain!r}.")
+        self.vocab, self.name, self.domain = vocab, name, domain
         self.probabilities, self.spans_key = probabilities, spans_key
         self._predictor: Predictor | None = None
 
@@ -61,14 +70,23 @@ class Component(Pipe):
     def annotate(self, docs: Sequence[Doc]) -> None:
         raise NotImplementedError
 
+    def _annotate_own(self, docs: Sequence[Doc]) -> None:
+        """Docs of another domain stay as the base pipeline has annotated them."""
+        if self.domain == "base" and self.crf.base is None:
+            raise InputError(f"{self.name} was trained without --base: its domain cannot be base.")
+        if self.domain == "auto":
+            docs = self.predictor.in_target_domain(docs)
+        if docs and self.domain != "base":
+            self.annotate(docs)
+
     def __call__(self, doc: Doc) -> Doc:
-        self.annotate([doc])
+        self._annotate_own([doc])
         return doc
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
         for docs in _batches(stream, batch_size):
             try:
-                self.annotate(docs)
+                self._annotate_own(docs)
             except Exception as error:
                 self.get_error_handler()(self.name, self, docs, error)
             else:

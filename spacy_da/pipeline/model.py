@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, compress
 from typing import NamedTuple
 
 import numpy as np
@@ -15,11 +15,13 @@ from ..adapt.problem import Problem
 from ..crf.arrays import Weights, aligned_zeros
 from ..crf.decode import Decoder, Posterior, emission_scores
 from ..features.attributes import hash_words
+from ..features.base_labels import BASE
 from ..features.consistency import consistency_bonus, word_groups
 from ..features.featurizer import Featurizer
 from ..features.index import KeyIndex
 from ..features.word_scores import WordScores
 from ..tasks import Task
+from .base import Base, labels_of_pieces
 from .conventions import Conventions
 from .words import Batch, WordTable
 
@@ -37,6 +39,7 @@ class Model:
     vocabulary: KeyIndex  # the words of the labelled data
     consistency: float = 0.0
     temperature: float = 1.0
+    base: Base | None = None
 
     @classmethod
     def from_problem(cls, problem: Problem, conventions: Conventions) -> "Model":
@@ -102,7 +105,7 @@ class Predictor:
         with self._lock:
             whole = False
             try:
-                batch = self._words.read(docs)
+                batch = self._with_base_labels(self._words.read(docs))
                 n_words = len(batch.tokens.words)
                 if n_words > self._room:
                     batch = batch._replace(tokens=batch.tokens.compact())
@@ -114,6 +117,29 @@ class Predictor:
             finally:
                 if not whole:  # full, or interrupted halfway through a change
                     self._forget()
+
+    def _with_base_labels(self, batch: Batch) -> Batch:
+        base = self.model.base
+        if base is None or base.attribute is None:
+            return batch
+        given = {BASE: labels_of_pieces(batch.docs, base.attribute, batch.pieces)}
+        return batch._replace(tokens=replace(batch.tokens, given=given))
+
+    def in_target_domain(self, docs: Sequence[Doc]) -> list[Doc]:
+        router = self.model.base.router if self.model.base else None
+        if router is None:
+            return list(docs)
+        return list(compress(docs, router.accepts(self._read(docs).tokens)))
+
+    def _read(self, docs: Sequence[Doc]) -> Batch:
+        """With only the words that occur."""
+        with self._lock:
+            scores, words = self._scores, self._words
+            self._forget()  # in case reading is interrupted
+            batch = words.read(docs)
+            if len(words.words) <= self._room:
+                self._scores, self._words = scores, words
+            return batch._replace(tokens=batch.tokens.compact())
 
     def _new_scores(self, room: int) -> WordScores:
         return WordScores(self.model.featurizer, self.model.weights, room)
@@ -140,19 +166,14 @@ class Predictor:
 
     def label_spans(self, docs: Sequence[Doc], spans: list[list[tuple[int, int]]]) -> ndarray:
         """(spans, L) probabilities, for each Doc's token ranges."""
-        with self._lock:
-            words, self._words = self._words, WordTable(self.model.split)
-            batch = words.read(docs)
-            tokens = batch.tokens.compact()
-            if len(words.words) <= self._room:
-                self._words = words
+        batch = self._read(docs)
         within = np.array(list(chain.from_iterable(spans)), np.int64).reshape(-1, 2)
         firsts = np.repeat(batch.doc_starts[:-1], [len(some) for some in spans])
         ranges = batch.pieces[within + firsts[:, None]]
         filled = ranges[:, 0] < ranges[:, 1]
         result = np.full((len(ranges), len(self.model.labels)), 1 / len(self.model.labels))
         if filled.any():
-            inputs = self.model.featurizer.inputs(replace(tokens, spans=ranges[filled]))
+            inputs = self.model.featurizer.inputs(replace(batch.tokens, spans=ranges[filled]))
             scores = emission_scores(self.model.weights, inputs)
             result[filled] = self.model.decoder.posterior(scores, inputs.starts).marginals
         return result

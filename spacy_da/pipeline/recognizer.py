@@ -32,6 +32,9 @@ class EntityRecognizer(Component):
     def annotate(self, docs: Sequence[Doc]) -> None:
         marks: Any = np.concatenate([doc.to_array(_ATTRIBUTES) for doc in docs])
         taken = (marks[:, 0] == _INSIDE) | (marks[:, 0] == _BEGIN)
+        earlier = marks.copy()
+        if self.crf.base is not None:  # the base's entities are evidence, and may be overruled
+            taken &= marks[:, 1] == 0
         prediction = self.predictor.label_tokens(
             docs, lambda batch: self._settled(batch, taken), self.probabilities
         )
@@ -46,12 +49,21 @@ class EntityRecognizer(Component):
         inside = ranges(firsts, ends - firsts)
         marks[inside, 0], marks[firsts, 0] = _INSIDE, _BEGIN
         marks[inside, 1] = np.repeat(self._types[path[pieces[0]]], ends - firsts)
+        if self.crf.base is not None:
+            self._keep_other_types(earlier, marks)
         edges = batch.doc_starts.tolist()
         for doc, first, end in zip(docs, edges, edges[1:], strict=False):
             doc.from_array(_ATTRIBUTES, marks[first:end])
         if prediction.posterior is not None:
             shares = prediction.posterior.of_spans(*pieces)
             _set_probabilities(prediction, dict(zip(firsts.tolist(), shares.tolist(), strict=True)))
+
+    def _keep_other_types(self, earlier: ndarray, marks: ndarray) -> None:
+        """The base's entities of types that the model lacks stay, where none of ours overlaps."""
+        numbers = np.cumsum(earlier[:, 0] != _INSIDE)
+        foreign = (earlier[:, 1] != 0) & ~np.isin(earlier[:, 1], self._types)
+        kept = foreign & ~np.isin(numbers, numbers[marks[:, 0] != _OUT])
+        marks[kept] = earlier[kept]
 
     def _settled(self, batch: Batch, taken: ndarray) -> ndarray | None:
         """Entities that are already set keep their place, and their type if the model has it."""
@@ -61,7 +73,7 @@ class EntityRecognizer(Component):
         for doc, offset in zip(batch.docs, batch.doc_starts, strict=False):
             for entity in doc.ents:
                 first, end = batch.pieces[[offset + entity.start, offset + entity.end]]
-                if first < end and entity.label_ in self.labels:
+                if first < end and entity.label_ in self.labels and taken[offset + entity.start]:
                     fixed[first:end] = [
                         self._numbers[t] for t in span_tags(entity.label_, end - first)
                     ]

@@ -19,6 +19,7 @@ from ..features.featurizer import Block, Featurizer
 from ..features.index import KeyIndex
 from ..features.views import CodeView, TokenVectorView, WordVectorView
 from ..tasks import get_task
+from .base import Base
 from .conventions import Conventions
 from .model import Model
 
@@ -29,6 +30,9 @@ SETTINGS, ARRAYS = FILES = "model.json", "arrays.npz"
 _VIEWS = {
     "context": ("context_vectors", "ContextVectors"),
     "cluster": ("clusters", "WordClusters"),
+    "base": ("base_labels", "BaseLabels"),
+    "encoder": ("encoder_states", "EncoderStates"),
+    "lexicon": ("lexicon", "Lexicon"),
 }
 
 
@@ -69,6 +73,9 @@ def dump_model(model: Model) -> dict[str, bytes]:
         "consistency": model.consistency,
         "temperature": model.temperature,
     }
+    if model.base is not None:
+        settings["base"], own = model.base.state()
+        arrays.update({f"base.{name}": array for name, array in own.items()})
     packed = io.BytesIO()
     np.savez(packed, allow_pickle=False, **arrays)
     settings["sha256"] = _checksum(settings, packed.getvalue())
@@ -111,12 +118,14 @@ def _index(keys: ndarray) -> KeyIndex:
 def _assemble(settings: dict[str, Any], arrays: dict[str, ndarray]) -> Model:
     """Kernels check no index, so every shape that they rely on is checked here."""
 
+    def under(prefix: str) -> dict[str, ndarray]:
+        return {k.removeprefix(prefix): a for k, a in arrays.items() if k.startswith(prefix)}
+
     def load_view(saved: Any, prefix: str, expected: Any) -> Any:
         module, name = _VIEWS[saved["kind"]]
         kind = getattr(import_module(f"spacy_da.features.{module}"), name)
         _require(issubclass(kind, expected), "a view is of the wrong kind")
-        own = {k.split(".", 2)[2]: a for k, a in arrays.items() if k.startswith(f"{prefix}.view.")}
-        return kind.from_state(saved["settings"], own)
+        return kind.from_state(saved["settings"], under(f"{prefix}.view."))
 
     task, labels = get_task(settings["task"]), settings["labels"]
     _require(all(isinstance(label, str) and label for label in labels), "labels are not names")
@@ -147,4 +156,5 @@ def _assemble(settings: dict[str, Any], arrays: dict[str, ndarray]) -> Model:
     _require(all(map(math.isfinite, numbers)) and numbers[1] > 0, "a setting is out of range")
     conventions = Conventions.from_json(settings["conventions"])
     vocabulary = _index(arrays["vocabulary"])
-    return Model(task, labels, featurizer, weights, conventions, vocabulary, *numbers)
+    base = Base.from_state(settings["base"], under("base.")) if "base" in settings else None
+    return Model(task, labels, featurizer, weights, conventions, vocabulary, *numbers, base)

@@ -22,8 +22,11 @@ class Tagger(Component):
         super().set_model(model)
         # Whitespace takes the last row, with the tags that spaCy's own pipelines give it.
         add = self.vocab.strings.add
-        table = [[add(label), add(label)] for label in model.labels] + [[add("_SP"), add("SPACE")]]
-        self._attributes = [TAG, POS] if UPOS.issuperset(model.labels) else [TAG]
+        coarse = model.base.coarse_tags if model.base else {}
+        table = [[add(label), add(coarse.get(label, label))] for label in model.labels]
+        table.append([add("_SP"), add("SPACE")])
+        self._attributes = [TAG, POS] if coarse or UPOS.issuperset(model.labels) else [TAG]
+        self._keeps_pos = bool(coarse)
         self._values = np.array(table, np.uint64)[:, : len(self._attributes)].copy()
 
     def annotate(self, docs: Sequence[Doc]) -> None:
@@ -31,6 +34,10 @@ class Tagger(Component):
         self._share_labels(docs)
         labels = np.append(path, -1)[batch.main]
         values, edges = self._values[labels], batch.doc_starts.tolist()
+        if self._keeps_pos:  # where the tag stays, the base's own POS is the better one
+            old = np.concatenate([doc.to_array(self._attributes) for doc in docs])
+            stays = (old[:, 0] == values[:, 0]) & (old[:, 1] != 0)
+            values[stays] = old[stays]
         for doc, first, end in zip(docs, edges, edges[1:], strict=False):
             doc.from_array(self._attributes, values[first:end])
         if posterior is not None:

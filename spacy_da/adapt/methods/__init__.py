@@ -13,6 +13,7 @@ from . import (  # noqa: F401
     entropy,
     feature_penalties,
     fine_tune,
+    follow_base,
     general_features,
     iwcv,
     kliep,
@@ -25,5 +26,6 @@ from . import (  # noqa: F401
     scl,
     soft_em,
     tradaboost,
+    tune_encoder,
     weight_shaping,
 )

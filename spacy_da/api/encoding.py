@@ -1,0 +1,51 @@
+"""A teacher that reads an encoder's states, and a plain student that learns from it."""
+
+import numpy as np
+
+from ..adapt.encoding import encoder_of, text_in_use, text_within, with_states
+from ..adapt.problem import IGNORED, UNLABELED, Problem
+from ..features.encoder_states import Encoder, EncoderStates, remembering
+from .start import EncoderSettings
+
+
+def with_encoder(
+    problem: Problem, name: str, settings: EncoderSettings, reads_text: bool
+) -> tuple[Problem, list[str]]:
+    """Text past the settings' limits is left out, which the lines for the verdict say."""
+    room = settings.max_source if len(problem.target) else settings.max_source_alone
+    used, sizes = [problem.target], np.diff(problem.data.tokens.starts)
+    sources = sorted(problem.sources.values(), key=len)
+    for n, sequences in enumerate(sources):  # in equal shares, and what a small one leaves
+        used.append(text_within(problem, sequences, max(1, room // (len(sources) - n))))
+        room -= int(sizes[np.unique(problem.data.records[used[-1]])].sum())
+    taken, offered, notes = sum(map(len, used[1:])), len(problem.source), []
+    if taken < offered:
+        setting = "max_source" if len(problem.target) else "max_source_alone"
+        notes.append(
+            f"The encoder read {taken:,} of the {offered:,} source {problem.data.task.units}; "
+            f"--set encoder.{setting}=TOKENS changes that."
+        )
+    if reads_text:
+        used.append(text_within(problem, problem.unlabeled, settings.max_unlabeled))
+    problem = problem.hiding(
+        np.delete(np.arange(len(problem.parts)), np.concatenate(used)), IGNORED
+    )
+    with remembering():
+        encoder = Encoder(name)
+        view = EncoderStates.standardising(
+            encoder, encoder(text_in_use(problem)[0]), settings.length
+        )
+        return with_states(problem, view), notes
+
+
+def taught_by(teacher: Problem, student: Problem, settings: EncoderSettings) -> tuple[Problem, int]:
+    """The student's problem, with the teacher's labels on so many unlabelled sequences."""
+    sample, view = (
+        text_within(student, student.unlabeled, settings.max_unlabeled),
+        encoder_of(teacher),
+    )
+    assert view is not None
+    parts = np.full_like(teacher.parts, IGNORED)
+    parts[sample] = UNLABELED
+    reader = with_states(teacher.replace(parts=parts), view, view)
+    return student.relabelled(sample, reader.predict(sample, teacher.model)), len(sample)
