@@ -75,8 +75,8 @@ def learn_context_vectors(
     """A neighbour outside the `contexts` commonest words counts by its shape and ending."""
     from scipy.sparse import hstack
 
-    follows, keys = neighbours.matrix(), _keys(neighbours.words)
-    index = KeyIndex()
+    follows, words = neighbours.matrix(), neighbours.words
+    keys, index = _keys(words), KeyIndex()
     lower = index.add(keys[0])
     counts = follows.sum(axis=0)
     totals = np.bincount(lower, counts)
@@ -109,4 +109,9 @@ def learn_context_vectors(
         common = np.bincount(kinds) >= (3 if level < len(keys) - 1 else 0)
         all_keys.append(kinds_index.keys[common])
         tables.append(_unit_rows(_grouping(kinds, weights) @ vectors[rank[lower[kept]]])[common])
+    # Each word's look-alikes count as one more occurrence of it.
+    similar = ContextVectors(np.concatenate(all_keys[1:]), np.concatenate(tables[1:]))
+    spellings = np.unique(lower, return_index=True)[1][order]
+    guessed = similar.vectors([words[n] for n in spellings.tolist()])
+    tables[0] = _unit_rows(totals[order, None].astype(np.float32) * vectors + guessed)
     return ContextVectors(np.concatenate(all_keys), scale * np.concatenate(tables))

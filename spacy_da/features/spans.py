@@ -27,7 +27,7 @@ def find_connectors(tokens: Tokens) -> list[str]:
 
     seen = np.bincount(words, minlength=len(lower))
     beside = count(np.concatenate([firsts[~tokens.opens[firsts]] - 1, ends]))
-    return lower[(seen >= 2) & (beside >= 0.4 * seen) & (count(ends - 1) <= 0.3 * seen)].tolist()
+    return lower[(seen >= 3) & (beside >= 0.6 * seen) & (count(ends - 1) <= 0.2 * seen)].tolist()
 
 
 def place_positions(tokens: Tokens, places: Sequence[Any], connectors: frozenset[str]) -> ndarray:

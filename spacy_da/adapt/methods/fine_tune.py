@@ -1,20 +1,19 @@
 """A prior at the source model (Chelba and Acero 2004)."""
 
+from ...crf.arrays import Weights
 from ..problem import Problem
-from ..settings import Positive, Rate
+from ..settings import Positive, Rate, Share
 from ..steps import step
 
 
 @step("fine-tune", needs=["source", "target"])
 def fine_tune(
-    problem: Problem,
-    penalty: Positive = 1.0,
-    rate: Positive = 1.0,
-    dropout: Rate | None = None,
+    problem: Problem, trust: Share = 1.0, penalty: Positive = 1.0, dropout: Rate = 0.5
 ) -> Problem:
-    """Fit the source, then the target alone. `penalty` and `rate` are multiples of the usual."""
-    prior = problem.source_model
-    problem = problem.scaled(problem.source, 0).with_rate(rate)
-    if dropout is not None:
-        problem = problem.with_optimizer(dropout=dropout)
+    """Fit the source, then the target alone, around `trust` times the source's weights.
+
+    `penalty` is a multiple of the usual one.
+    """
+    prior = problem.source_model if trust == 1 else Weights.mix([problem.source_model], [trust])
+    problem = problem.scaled(problem.source, 0).with_optimizer(dropout=dropout)
     return problem.replace(prior=prior, start=None, penalty=problem.penalty * penalty)

@@ -16,7 +16,7 @@ Size = Annotated[int, Field(ge=1, le=999)]
 
 @step("context-vectors", needs=["text"])
 def context_vectors(
-    problem: Problem, contexts: Contexts = 500, size: Size = 64, scale: Positive = 2.0
+    problem: Problem, contexts: Contexts = 300, size: Size = 48, scale: Positive = 2.0
 ) -> Problem:
     """Each vector has the length `scale`, which sets its say against the sparse features."""
     vectors = learn_context_vectors(problem.data.neighbours, contexts, size, scale)
@@ -25,9 +25,9 @@ def context_vectors(
 
 @step("clusters", needs=["text"])
 def clusters(
-    problem: Problem, coarse: Size = 40, fine: Size = 300, contexts: Contexts = 500
+    problem: Problem, coarse: Size = 40, fine: Size = 300, contexts: Contexts = 300
 ) -> Problem:
-    vectors = learn_context_vectors(problem.data.neighbours, contexts, 64, 1.0)
+    vectors = learn_context_vectors(problem.data.neighbours, contexts, 48, 1.0)
     places: list[int | str] = [0]
     if problem.featurizer.has_places:
         places = ["head", "left1", "right1"]
