@@ -47,8 +47,8 @@ def run_pair(options: argparse.Namespace, target: str, sources: list[str]) -> np
 
     def scores(picked: list[int], seed: int) -> list[float]:
         rest = [pool[n] for n in sorted(set(range(len(pool))) - set(picked))]
-        data = {"sources": source, "target": [pool[n] for n in picked], "unlabeled": rest}
-        job = prepare(Request(task=get_task(task), seed=seed, **data))
+        few, kind = [pool[n] for n in picked], get_task(task)
+        job = prepare(Request(task=kind, sources=source, target=few, unlabeled=rest, seed=seed))
         solved = (solve(job, job.problem, method).problem for method in options.method)
         return [100 * spacy_da.evaluate(job.pipeline(p), gold)["score"] for p in solved]
 
