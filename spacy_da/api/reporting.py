@@ -6,9 +6,11 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from jinja2 import Environment, StrictUndefined
 
 from .. import __version__
+from ..adapt.problem import IGNORED, Problem
 from ..analysis.changes import label_changes
 from ..analysis.diagnosis import can_diagnose, diagnose_problem
 from ..analysis.differences import TYPES
@@ -39,7 +41,7 @@ def write_report(
     diagnosis: Mapping[str, Any] | None = None,
 ) -> None:
     """`rows` are those of `compare`. The diagnosis is made here if it is not given."""
-    file, problem = check_report_path(path), job.problem
+    file, problem = check_report_path(path), _as_given(job)
     with stage("writing the report"):
         if diagnosis is None and can_diagnose(problem):
             diagnosis = diagnose_problem(problem)
@@ -49,14 +51,14 @@ def write_report(
         page = _render(
             version=__version__,
             task=job.request.task,
-            sources=problem.data.source_names,
+            sources=list(job.request.sources),
             sizes=[len(side) for side in (problem.source, problem.target, problem.unlabeled)],
             lines=verdict.get("lines", []),
             chosen=solution and (verdict.get("chosen") or solution.recipe.name),
             best=rows and max(rows, key=lambda row: row["score"]),
             candidates=candidates and gain_plot(candidates),
             weights=adapted and weight_histogram(adapted.instance_weights(adapted.source)),
-            changes=adapted and label_changes(problem, adapted),
+            changes=adapted and label_changes(job.problem, adapted),
             diagnosis=diagnosis,
             meanings={key: kind.meaning for key, kind in TYPES.items()},
         )
@@ -65,6 +67,16 @@ def write_report(
         file.write_text(page, encoding="utf-8", errors="backslashreplace")
     except OSError as error:
         raise InputError(f"Cannot write the report {path}: {error.strerror or error}.") from None
+
+
+def _as_given(job: Job) -> Problem:
+    """Without the source that a base makes by labelling the target's text: it is no domain."""
+    problem = job.student or job.problem
+    names = enumerate(problem.data.source_names)
+    made = [number for number, name in names if name not in job.request.sources]
+    return (
+        problem.hiding(np.flatnonzero(np.isin(problem.parts, made)), IGNORED) if made else problem
+    )
 
 
 def _render(**content: Any) -> str:

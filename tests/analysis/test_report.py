@@ -6,11 +6,12 @@ from html.parser import HTMLParser
 import numpy as np
 import pytest
 
-from spacy_da import InputError
+from spacy_da import InputError, train
 from spacy_da.analysis.plots import gain_plot, weight_histogram
 from spacy_da.api.job import Request, prepare
 from spacy_da.api.reporting import check_report_path, write_report
 from spacy_da.api.solving import solve
+from spacy_da.api.start import Start
 from spacy_da.tasks import TASKS
 
 MARKUP = ["<script>document.title='x'</script>", "\"'><img/src='data:,'>", "{{7*7}}&amp;", "</td>"]
@@ -107,6 +108,13 @@ def test_sections_follow_the_data(corpus, tmp_path, left_out, sections):
     job = job_for(corpus, "pos", **left_out)
     write_report(tmp_path / "r.html", job, solution=solve(job, job.problem, "baseline"))
     assert Page((tmp_path / "r.html").read_text("utf-8")).sections == sections
+
+
+def test_a_bases_guesses_are_not_diagnosed_as_a_source(corpus, tmp_path):
+    base = train(task="pos", source=corpus(["Ann", "ink"], 60), method="baseline")
+    job = job_for(corpus, "pos", sources={}, target=None, start=Start(base=base))
+    write_report(tmp_path / "r.html", job, solution=solve(job, job.problem, "baseline"))
+    assert Page((tmp_path / "r.html").read_text("utf-8")).sections == ["verdict", None, "changes"]
 
 
 def test_compared_rows_and_unmeasured_candidates(corpus, tmp_path):
