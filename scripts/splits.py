@@ -55,6 +55,8 @@ def open_split(options: argparse.Namespace, target: str) -> Iterator[Split]:
     text = ["\n".join(line.split("\t")[0] for line in lines) for lines in rest]
     with TemporaryDirectory() as scratch:
         paths = [Path(scratch) / f"{name}.tsv" for name in names]
-        for path, part in zip(paths, [[train[n] for n in sorted(few)], text, train, held], strict=True):
+        for path, part in zip(
+            paths, [[train[n] for n in sorted(few)], text, train, held], strict=True
+        ):
             path.write_text("\n\n".join(part) + "\n", "utf-8")
         yield Split(task, sources, *paths)

@@ -79,10 +79,9 @@ class BasePipeline:
 
     def known_words(self) -> KeyIndex:
         """Hashes. Ask before the pipeline reads any text, which adds to its strings."""
-        if self.model is not None and self.model.base is None:
-            return self.model.vocabulary
         words = [word for word in self.nlp.vocab.strings if word.isalpha()]
-        return KeyIndex(hash_words(words, "text"))
+        own = [self.model.vocabulary.keys] if self.model else []
+        return KeyIndex(np.concatenate([hash_words(words, "text"), *own]))
 
     def _run(self, docs: Iterator[Doc], whole: bool = False) -> Iterator[Doc]:
         names = self.nlp.pipe_names

@@ -9,19 +9,17 @@ from typing import Any
 from ..adapt.recipes import load_recipe, recipe_names
 from ..adapt.resampling import paired_gain
 from ..adapt.settings import UserConfig, read_config
-from ..analysis.scoring import count_matches
 from ..features.encoder_states import remembering
 from ..formats import ReadOptions
 from ..progress import stage
 from ..records import Record
 from ..tasks import get_task
 from ..tasks.base import score
-from .evaluation import predict_matches
 from .inputs import name_sources
 from .job import Job, Request, prepare
 from .solving import AUTO, check_method
 from .start import Start
-from .strategy import solve_job
+from .strategy import count_on, solve_job
 
 logger = logging.getLogger("spacy_da")
 
@@ -71,9 +69,10 @@ def compare_on(job: Job, gold: list[Record], methods: Sequence[str]) -> Iterator
         for n, name in enumerate(names):
             began = time.perf_counter()
             # A copy has no fit yet, so each method's seconds include all the fits that it needs.
-            nlp = job.pipeline(solve_job(job, job.problem.replace(memo={}), name).problem)
+            solved = solve_job(job, job.problem.replace(memo={}), name).problem
+            job.model(solved)
             seconds = time.perf_counter() - began
-            counts = count_matches(predict_matches(nlp, job.request.task, gold))
+            counts = count_on(job, solved, gold)
             baseline = counts if baseline is None else baseline
             gain, *interval = paired_gain(counts, baseline, job.request.seed)
             progress((n + 1) / len(names))

@@ -1,11 +1,32 @@
 """A teacher that reads an encoder's states, and a plain student that learns from it."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 import numpy as np
 
+from ..adapt.auto import MIN_LABELLED
 from ..adapt.encoding import encoder_of, text_in_use, text_within, with_states
 from ..adapt.problem import IGNORED, UNLABELED, Problem
+from ..adapt.recipes import load_recipe
+from ..adapt.settings import load_settings
 from ..features.encoder_states import Encoder, EncoderStates, remembering
 from .start import EncoderSettings
+
+_READ_COUNTS = ("context-vectors", "clusters")  # steps that need only the text's word counts
+
+
+def learns_from_text(problem: Problem, methods: Sequence[str], config: Mapping[str, Any]) -> bool:
+    task, names = problem.data.task.name, [name for name in methods if name != "auto"]
+    if "auto" in methods:
+        if len(problem.folds(problem.target, MIN_LABELLED)) < MIN_LABELLED:
+            return True
+        search = load_settings(task, config).auto
+        names += [search.representation, *search.with_labels]
+    steps = (step for name in names for step in load_recipe(name, task, config).steps)
+    needs = {need for step in steps if step.name not in _READ_COUNTS for need in step.needs}
+    partly_labelled = (problem.codes[problem.tokens(problem.unlabeled)] >= 0).any()
+    return bool(needs & {"unlabeled", "text"} or partly_labelled)
 
 
 def with_encoder(

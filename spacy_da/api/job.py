@@ -13,7 +13,7 @@ from spacy.language import Language
 from ..adapt.build import build_problem
 from ..adapt.data import Corpora, sample_text
 from ..adapt.problem import Problem
-from ..adapt.recipes import check_step_settings, load_recipe
+from ..adapt.recipes import CUSTOM, check_step_settings
 from ..adapt.settings import Settings, load_settings
 from ..adapt.steps import supplied
 from ..docs import tokenize
@@ -29,7 +29,7 @@ from ..tasks import Task
 from .base_pipeline import BasePipeline, open_base
 from .basing import Basis, based_problem
 from .continuing import with_templates
-from .encoding import with_encoder
+from .encoding import learns_from_text, with_encoder
 from .inputs import Reader, warn_of_renamed_labels
 from .lexicons import read_lexicon, with_lexicon
 from .start import Start
@@ -37,7 +37,6 @@ from .start import Start
 logger = logging.getLogger("spacy_da")
 
 _MAX_THREADS = 64
-_READ_COUNTS = ("context-vectors", "clusters")  # steps that need only the text's word counts
 
 
 @dataclass(frozen=True)
@@ -79,16 +78,6 @@ class Request:
         n_sources = len(self.sources) + (self.start.base is not None)
         return supplied(n_sources, self.target is not None, self.unlabeled is not None)
 
-    def method_of_start(self, follows_base: bool) -> str | None:
-        """What `auto` means, where the start has a recipe of its own."""
-        if "recipe" in self.config:
-            return None
-        if follows_base:
-            return "context-vectors+" * ("text" in self.supplied) + "follow-base"
-        if self.start.encoder is not None and {"source", "target"} <= self.supplied:
-            return self.start.encoder_settings(self.task).method
-        return None
-
 
 @dataclass(frozen=True)
 class Job:
@@ -101,9 +90,18 @@ class Job:
     inputs: list[dict[str, Any]]  # what was read, with checksums
     basis: Basis | None = None
     student: Problem | None = None  # with --distill: the problem without the encoder
-    usual_method: str | None = None  # what `auto` means here, if not a search
     notes: Sequence[str] = ()  # for the verdict
     _added: list[str] = field(default_factory=list)  # our component, once it is in `nlp`
+
+    def resolve(self, method: str) -> str:
+        """`auto` stays a search, unless the config has a recipe or a base can be followed."""
+        if method.lower() != "auto":
+            return method
+        if "recipe" in self.request.config:
+            return CUSTOM
+        if self.basis and self.basis.can_be_followed:
+            return "context-vectors+" * ("text" in self.request.supplied) + "follow-base"
+        return "auto"
 
     def model(self, problem: Problem) -> Model:
         model = Model.from_problem(problem, self.conventions)
@@ -188,25 +186,16 @@ def prepare(request: Request, nlp: Language | None = None, methods: Sequence[str
     if lexicon is not None:
         problem, note = with_lexicon(problem, lexicon)
         notes.append(note)
-    usual = request.method_of_start(bool(basis and basis.can_be_followed))
     job = Job(request, host, conventions, corpora, settings, problem, reader.log, basis)
-    job = replace(job, usual_method=usual, notes=notes)
+    job = replace(job, notes=notes)
     return job if start.encoder is None else _with_encoder(job, methods)
 
 
 def _with_encoder(job: Job, methods: Sequence[str]) -> Job:
     request, student = job.request, None
     task, start = request.task, request.start
-
-    def reads_text(method: str | None) -> bool:
-        if method is None:
-            return True
-        steps = load_recipe(method, task.name, request.config).steps
-        learners = (step for step in steps if step.name not in _READ_COUNTS)
-        return any({"unlabeled", "text"} & set(step.needs) for step in learners)
-
-    named = (job.usual_method if method.lower() == "auto" else method for method in methods)
-    limits, needed = start.encoder_settings(task), any(map(reads_text, named))
+    needed = learns_from_text(job.problem, [job.resolve(m) for m in methods], request.config)
+    limits = start.encoder_settings(task)
     teacher, notes = with_encoder(job.problem, start.encoder_name, limits, needed)
     if start.distill:
         fit = load_settings(task.name, start.config(task, student=True)).fit

@@ -8,15 +8,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from ..adapt.lexicon_labels import with_partial_labels
 from ..adapt.problem import Problem
 from ..errors import InputError
-from ..features.lexicon import Lexicon
+from ..features.lexicon import NAMELESS, Lexicon
 from ..progress import stage
 
 logger = logging.getLogger("spacy_da")
 
 _MAX_LABELS = 1000
-_UNLABELLED = "list "  # and a number. A list with no label is only ever a feature.
 
 
 def _named(lexicon: Any) -> list[tuple[str | None, Any]]:
@@ -52,7 +52,7 @@ def read_lexicon(
     for n, (label, given) in enumerate(_named(lexicon), 1):
         path = os.fspath(given) if isinstance(given, str | os.PathLike) else None
         text = _read_text(path, encoding) if path is not None else "\n".join(map(str, given))
-        count, default = 0, label or f"{_UNLABELLED}{n}"
+        count, default = 0, label or f"{NAMELESS}{n}"
         for number, line in enumerate(text.split("\n"), 1):
             entry, tab, rest = line.strip().partition("\t")
             if tab and label:
@@ -79,11 +79,11 @@ def read_lexicon(
 
 
 def with_lexicon(problem: Problem, lexicon: Lexicon) -> tuple[Problem, str]:
-    """Its marks as features. Also gives a line for the verdict."""
+    """Its matches as features and as partial labels, and a line for the verdict."""
     task, tokens = problem.data.task, problem.data.tokens
-    listed = {name for some in lexicon.classes for name in some if not name.startswith(_UNLABELLED)}
+    listed = {name for some in lexicon.classes for name in some if not name.startswith(NAMELESS)}
     foreign = sorted(listed - set(task.names(problem.data.labels)))
-    if foreign and not task.classifies_spans:
+    if foreign and task.name != "textcat":
         logger.warning(
             "The labelled data never has the lexicon's %s, so those entries are only features.",
             ", ".join(foreign[:8]),
@@ -96,5 +96,10 @@ def with_lexicon(problem: Problem, lexicon: Lexicon) -> tuple[Problem, str]:
     matches = lexicon.find(tokens)
     if not len(matches.firsts):
         logger.warning("No entry of the lexicon occurs in the training text, so it has no effect.")
-    note = f"The lexicon matches {len(matches.firsts):,} times in the training text."
-    return problem.with_codes_view(lexicon, templates), note
+    problem, taught = problem.with_codes_view(lexicon, templates), 0
+    if task.name != "textcat":
+        problem, taught = with_partial_labels(problem, lexicon, matches)
+    return problem, (
+        f"The lexicon matches {len(matches.firsts):,} times in the training text; {taught:,} of "
+        "those are labels on unlabelled text."
+    )

@@ -18,8 +18,7 @@ from ..tasks import Task
 class EncoderSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
-    method: str  # what auto means where the target has labels
-    student: str
+    student: str  # the recipe for --distill
     length: Positive  # of a state, which sets its say against the sparse features
     max_source: Count  # tokens, where the target has labels
     max_source_alone: Count

@@ -1,17 +1,27 @@
-"""Solving a job that may start from a base or an encoder."""
+"""Solving and scoring a job that may start from a base or an encoder."""
+
+from typing import Any
+
+from numpy import ndarray
 
 from ..adapt.problem import Problem
 from ..adapt.recipes import load_recipe
+from ..analysis.scoring import count_matches
+from ..records import Record
+from .basing import without_kept_types
 from .encoding import taught_by
+from .evaluation import predict_matches
 from .job import Job
-from .solving import AUTO, Solution, solve
+from .solving import Solution, solve
 
 
 def solve_job(job: Job, problem: Problem, method: str, budget: float | None = None) -> Solution:
-    if method.lower() == AUTO:
-        method = job.usual_method or AUTO
-    solution = solve(job, problem, method, budget)
+    solution = solve(job, problem, job.resolve(method), budget)
     request, lines = job.request, solution.verdict["lines"]
+    if "follow-base" in (step.name for step in solution.recipe.steps[-1:]):  # it has an estimate
+        lines[1:] = solution.problem.notes
+    if request.unlabeled is not None and not len(problem.unlabeled):  # the encoder spared it
+        lines[:] = [line for line in lines if not line.startswith("Next:")]
     if job.student is not None:
         settings = request.start.encoder_settings(request.task)
         taught, size = taught_by(solution.problem, job.student, settings)
@@ -25,3 +35,11 @@ def solve_job(job: Job, problem: Problem, method: str, budget: float | None = No
         solution = solution._replace(problem=recipe(taught))
     lines += job.notes
     return solution
+
+
+def count_on(job: Job, problem: Problem, gold: list[Record], base_alone: bool = False) -> ndarray:
+    """(records, 3) counts for the job's pipeline with this problem's solution."""
+    nlp, task = job.pipeline(problem), job.request.task
+    component: Any = nlp.get_pipe(task.component)
+    with nlp.select_pipes(disable=[task.component] * base_alone):
+        return count_matches(without_kept_types(predict_matches(nlp, task, gold), component))

@@ -12,7 +12,6 @@ from spacy.language import Language
 from .. import __version__
 from ..adapt.resampling import paired_gain
 from ..adapt.settings import UserConfig, read_config
-from ..analysis.scoring import count_matches
 from ..errors import InputError
 from ..features.encoder_states import remembering
 from ..formats import ReadOptions
@@ -21,12 +20,11 @@ from ..progress import stage
 from ..records import Record
 from ..tasks import get_task
 from ..tasks.base import score
-from .evaluation import predict_matches
 from .inputs import name_sources
 from .job import Job, Request, prepare
 from .solving import AUTO, Solution, check_method
 from .start import Start
-from .strategy import solve_job
+from .strategy import count_on, solve_job
 
 logger = logging.getLogger("spacy_da")
 
@@ -88,14 +86,12 @@ def train(
 
 def _add_test_scores(job: Job, solution: Solution, gold: list[Record]) -> None:
     problem, task = job.problem, job.request.task
-    nlp = job.pipeline(solution.problem)
-    new = count_matches(predict_matches(nlp, task, gold))
+    new = count_on(job, solution.problem, gold)
     if job.basis and job.basis.saved:
-        with nlp.select_pipes(disable=task.component):
-            old = count_matches(predict_matches(nlp, task, gold))
+        old = count_on(job, solution.problem, gold, base_alone=True)
     else:
         before = problem.only(problem.source) if len(problem.source) else problem
-        old = count_matches(predict_matches(job.pipeline(before), task, gold))
+        old = count_on(job, before, gold)
     gain, low, high = paired_gain(new, old, job.request.seed)
     first, second = float(score(old.sum(axis=0))), float(score(new.sum(axis=0)))
     solution.verdict["test"] = {"before": first, "after": second, "interval": [low, high]}

@@ -14,6 +14,7 @@ from .tokens import Tokens
 from .views import CodeView, State
 
 MAX_TOKENS = 24  # in a match
+NAMELESS = "#list"  # and a number: the label of a list that was given none
 _BASE = np.uint64(0x9E3779B97F4A7C15)
 _FOLDED = np.uint64(0xD6E8FEB86659FD93)  # tells a lower-cased key from the same text as written
 _SPACE = np.uint64(ord(" "))
@@ -54,6 +55,7 @@ def _spelling(entry: str) -> str:
 class Matches(NamedTuple):
     firsts: ndarray
     lengths: ndarray
+    entries: ndarray
     classes: ndarray
     exact: ndarray  # whether the case is the entry's
 
@@ -112,10 +114,10 @@ class Lexicon(CodeView):
                 firsts.append(first)
                 end = first + length
         at = np.array(firsts, np.int64)
-        return Matches(at, lengths[at], self.entry_classes[entries[at]], exact[at])
+        return Matches(at, lengths[at], entries[at], self.entry_classes[entries[at]], exact[at])
 
     def codes(self, tokens: Tokens) -> Tokens:
-        firsts, lengths, classes, exact = self.find(tokens)
+        firsts, lengths, _, classes, exact = self.find(tokens)
         kinds, numbers = np.unique(2 * classes + exact, return_inverse=True)
         names = [f"{'~='[kind % 2]}{'|'.join(sorted(self.classes[kind // 2]))}" for kind in kinds]
         words = ["", "-", *(place + name for name in names for place in _PLACES)]

@@ -168,9 +168,9 @@ class Transformer:
         return groups
 
     def states(self, batch: Batch) -> torch.Tensor:
-        """(kept tokens, width): means over a token's pieces, and over the top third of layers."""
+        """(kept tokens, width): means over a token's pieces, and over the upper half of layers."""
         output = self.model(batch.ids, attention_mask=batch.mask, output_hidden_states=True)
-        layers = output.hidden_states[-max(1, len(output.hidden_states) // 3) :]
+        layers = output.hidden_states[(len(output.hidden_states) + 1) // 2 :]
         rows = torch.stack([layer.float() for layer in layers]).mean(0).flatten(0, 1)
         return torch.nn.functional.embedding_bag(batch.places, rows, batch.offsets, mode="mean")
 

@@ -1,0 +1,105 @@
+import logging
+
+import pytest
+import spacy
+from hypothesis import given
+from hypothesis import strategies as st
+from spacy.matcher import PhraseMatcher
+from spacy.tokens import Doc, Span
+from typer.testing import CliRunner
+
+import spacy_da
+from spacy_da import InputError
+from spacy_da.api.job import Request, prepare
+from spacy_da.api.start import Start
+from spacy_da.cli import app
+from spacy_da.features.lexicon import Lexicon
+from spacy_da.features.tokens import Tokens
+from spacy_da.tasks import get_task
+
+VOCAB = spacy.blank("en").vocab
+phrases = st.lists(st.sampled_from(["a", "b", "ab", "A", "é"]), min_size=1, max_size=4)
+
+
+def marks(entries, *texts):
+    tokens = Tokens.of(text.split() for text in texts)
+    return Lexicon.of(entries).codes(tokens).text(0, len(tokens.ids))
+
+
+def partial_labels(task, lexicon, source, unlabeled):
+    request = Request(get_task(task), {"s": source}, None, unlabeled, start=Start(lexicon=lexicon))
+    problem = prepare(request).problem
+    codes = problem.codes[problem.tokens(problem.unlabeled)]
+    return [problem.data.labels[code] if code >= 0 else None for code in codes]
+
+
+@given(st.lists(phrases, min_size=1, max_size=6), st.lists(phrases, max_size=8))
+def test_matches_are_the_leftmost_longest_of_spacys_phrase_matcher(entries, parts):
+    words = sum(parts, [])
+    matcher = PhraseMatcher(VOCAB, attr="LOWER")
+    matcher.add("X", [Doc(VOCAB, entry) for entry in entries])
+    expected, end = [], 0
+    for _, first, last in sorted(matcher(Doc(VOCAB, words)), key=lambda m: (m[1], -m[2])):
+        if first >= end:
+            expected.append((first, last - first))
+            end = last
+    found = Lexicon.of({"X": map(" ".join, entries)}).find(Tokens.of([words]))
+    assert list(zip(found.firsts, found.lengths, strict=True)) == expected
+
+
+def test_matching_ignores_how_marks_are_cut_and_stays_within_a_text():
+    genes = {"G": ["IL-2", "NF - kappa B", "北京大学"]}
+    assert marks(genes, "IL - 2 il-2 x") == ["B=G", "I=G", "E=G", "S~G", "-"]
+    assert marks(genes, "NF-kappa B 北京 大学") == ["B=G", "E=G", "B=G", "E=G"]
+    assert marks(genes, "IL -", "2") == ["-"] * 3
+    assert marks({"NN": ["can", "tin"], "MD": ["can"]}, "tin can") == ["S=NN", "S=MD|NN"]
+
+
+def test_only_sure_matches_become_labels_and_the_rest_stays_unknown(toy, tmp_path):
+    source, text = toy.docs("news", 30), [Doc(VOCAB, ["New", "Delhi", "bank", "lima", "Lima", "x"])]
+    found = partial_labels("ner", {"GPE": ["New Delhi", "Lima", "bank"]}, source, text)
+    assert found == ["B-GPE", "I-GPE", None, None, "B-GPE", None]
+    path = tmp_path / "tags.tsv"
+    path.write_text("\ufeffNew\tNNP\r\n\r\nLima\tNN\tNNP\nx\tNN\nx\tVBD\nlima\tNN", "utf-8")
+    assert partial_labels("pos", path, source, text) == ["NNP", None, None, "NN", None, None]
+
+
+def test_a_mention_is_labelled_only_if_it_matches_whole(toy):
+    doc = Doc(VOCAB, ["New", "Delhi", "Times"])
+    doc.spans["sc"] = [Span(doc, 0, 2), Span(doc, 0, 3)]
+    found = partial_labels("entity-type", {"GPE": ["New Delhi"]}, toy.docs("news", 30), [doc])
+    assert found == ["GPE", None]
+
+
+def test_a_listed_name_that_training_never_met_is_found(tmp_path):
+    words = [f"{a}{b}{c}" for a in "bdfgk" for b in "aeiou" for c in "lmnprst"]
+    listed, train, names = words[::2], tmp_path / "train.tsv", tmp_path / "names.txt"
+    train.write_text("".join(f"see\tO\n{w}\t{'B-G' if w in listed else 'O'}\n\n" for w in words))
+    names.write_text("\n".join([*listed, "zyx"]))
+    arguments = ["train", tmp_path / "out", "--task", "ner", "--source", train]
+    result = CliRunner().invoke(app, [*map(str, arguments), "--lexicon", f"G={names}"])
+    assert "The lexicon matches 88 times" in result.stdout
+    names.unlink()
+    nlp = spacy.load(tmp_path / "out")
+    assert [len(nlp(text).ents) for text in ("see zyx", "see zyw", "")] == [1, 0, 0]
+
+
+def test_mistakes(toy, tmp_path, caplog):
+    def train(lexicon):
+        spacy_da.train(task="ner", source=toy.docs("news", 9), lexicon=lexicon)
+
+    path = tmp_path / "list.txt"
+    with pytest.raises(InputError, match="Cannot read the lexicon"):
+        train(path)
+    for content, message in [
+        (b" \n", "holds no entries"),
+        (b"caf\xe9", "not utf-8"),
+        (b"a\nb\t17", "list.txt:2: .* second column"),
+    ]:
+        path.write_bytes(content)
+        with pytest.raises(InputError, match=message):
+            train(f"GPE={path}")
+    with caplog.at_level(logging.WARNING, "spacy_da"):
+        train({"CITY": ["Lima"]})
+    assert "never has the lexicon's CITY" in caplog.text
+    assert "has no effect" in caplog.text
