@@ -140,9 +140,15 @@ class Problem:
         return np.bincount(tokens.ids[positions], minlength=len(tokens.words))
 
     def folds(self, sequences: ndarray, k: int) -> list[ndarray]:
-        """Up to k runs of whole texts. Neighbours share documents, so they are not shuffled."""
+        """Up to k groups of whole texts.
+
+        Neighbouring sentences share a document, so they stay together. Documents are dealt out
+        class by class.
+        """
         texts, numbers = np.unique(self.data.records[sequences], return_inverse=True)
         which = numbers * k // max(len(texts), 1)
+        if self.data.task.units == "documents":
+            which[np.argsort(self.codes[sequences], kind="stable")] = np.arange(len(which)) % k
         return [sequences[which == fold] for fold in np.unique(which)]
 
     def random(self) -> np.random.Generator:

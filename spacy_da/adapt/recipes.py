@@ -49,7 +49,7 @@ def load_recipe(name: str, task: str, config: Mapping[str, Any] | None = None) -
             settings = load_settings(task, config)
         elif part.lower() in recipe_names():
             settings = load_settings(task, shipped("recipes", part.lower()), own)
-        elif registry_name(part) in registry.misc:
+        elif registry_name(part) in registry.misc or part in load_settings(task, own).steps:
             settings = load_settings(task, {"recipe": {"steps": [part]}}, own)
         else:
             near = get_close_matches(part.lower(), ["auto", *recipe_names()], 3)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from confection import Config
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from ..crf.adagrad import AdaGrad
 from ..crf.lbfgs import LBFGS
@@ -60,10 +60,24 @@ class RecipeSettings(_Section):
     steps: list[str]
 
 
+class AutoSettings(_Section):
+    representation: str  # a recipe that every candidate starts with
+    with_labels: list[str]  # the first is the favourite
+    spread: Positive  # how far candidates usually differ, as a share of 1
+    without_labels: list[list[str]]  # the recipes to blend, for each range of the entity reserve
+    reserves: list[Positive] = []  # the bounds between those ranges
+
+    @model_validator(mode="after")
+    def _one_list_per_range(self) -> "AutoSettings":
+        if len(self.without_labels) != len(self.reserves) + 1:
+            raise ValueError("without_labels needs one list more than there are reserves")
+        return self
+
+
 class Settings(_Section):
     features: FeatureSettings
     fit: FitSettings
-    auto: dict[str, Any] = {}
+    auto: AutoSettings
     recipe: RecipeSettings | None = None
     steps: dict[str, dict[str, Any]] = {}
 

@@ -17,3 +17,10 @@ def fine_tune(
     prior = problem.source_model if trust == 1 else Weights.mix([problem.source_model], [trust])
     problem = problem.scaled(problem.source, 0).with_optimizer(dropout=dropout)
     return problem.replace(prior=prior, start=None, penalty=problem.penalty * penalty)
+
+
+@step("anchor", needs=["source"])
+def anchor(problem: Problem) -> Problem:
+    """Put the model so far in the source's place, as a prior, so that later fits are quick."""
+    anchored = problem.scaled(problem.source, 0).replace(prior=problem.model, specific={})
+    return anchored.solved_by(problem.model)

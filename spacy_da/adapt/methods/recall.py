@@ -13,7 +13,7 @@ from ..steps import step
 
 
 @step("recall")
-def recall(problem: Problem, entity: Amount = 6.0, outside: Amount = 0.0) -> Problem:
+def recall(problem: Problem, entity: Amount = 4.0, outside: Amount = 1.0) -> Problem:
     if problem.data.task.name != "ner":
         return problem
     return problem.replace(margin=np.where(problem.classes == OUTSIDE, outside, entity))

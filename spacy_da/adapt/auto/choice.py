@@ -1,0 +1,95 @@
+"""What a search may choose from, and what it found."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy import ndarray
+
+from ...crf.arrays import Weights
+from ..problem import Problem
+from ..recipes import Recipe, load_recipe
+from ..settings import load_settings
+from ..steps import supplied
+
+BASELINE = Recipe("baseline")
+_MIN_TEXTS, _HELD_TEXTS = 100, 300
+
+
+class Menu:
+    """The recipes in a task's [auto] settings, less the steps that the data does not allow."""
+
+    def __init__(self, problem: Problem, config: Mapping[str, Any]) -> None:
+        self._task, self._config = problem.data.task.name, config
+        self._supplied = supplied(
+            len(problem.sources), len(problem.target) > 0, len(problem.unlabeled) > 0
+        )
+        self.settings = load_settings(self._task, config).auto
+        self.representation = self.recipe(self.settings.representation)
+
+    def recipe(self, name: str) -> Recipe:
+        parts = [load_recipe(part, self._task, self._config) for part in name.split("+")]
+        return joined(*(part for part in parts if not part.lacks(self._supplied)))
+
+    def candidates(self, names: list[str]) -> list[Recipe]:
+        """Each follows the representation. None is the baseline, and none is listed twice."""
+        recipes = {self.full(recipe).name: recipe for recipe in map(self.recipe, names)}
+        return [recipe for name, recipe in recipes.items() if name != BASELINE.name]
+
+    def full(self, candidate: Recipe) -> Recipe:
+        return joined(self.representation, candidate)
+
+
+def joined(*recipes: Recipe) -> Recipe:
+    name = "+".join(recipe.name for recipe in recipes if recipe.steps) or BASELINE.name
+    return Recipe(name, tuple(step for recipe in recipes for step in recipe.steps))
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A measured comparison with the baseline. Scores are shares of 1."""
+
+    baseline: float
+    score: float
+    interval: tuple[float, float]  # of the gain
+    size: int  # sequences
+
+    @property
+    def gain(self) -> float:
+        return self.score - self.baseline
+
+
+@dataclass
+class Choice:
+    problem: Problem  # solved
+    blend: list[tuple[Recipe, float]]
+    evidence: str
+    tried: dict[str, Estimate | None] = field(default_factory=dict)  # by the recipe's name
+    on_target: Estimate | None = None
+    on_source: Estimate | None = None
+    on_left_out: Estimate | None = None  # with each source in turn as the target
+    shift: float | None = None
+    alike: bool = False
+    out_of_time: bool = False
+
+
+def keep_baseline(problem: Problem, evidence: str, **found: Any) -> Choice:
+    return Choice(problem, [(BASELINE, 1.0)], evidence, **found)
+
+
+def blended(problems: list[Problem], shares: list[float]) -> Problem:
+    """One model with the averaged weights, which tags as fast as any of them."""
+    if len(problems) == 1:
+        return problems[0]
+    return problems[0].solved_by(Weights.mix([problem.model for problem in problems], shares))
+
+
+def source_slice(problem: Problem) -> ndarray:
+    """A tenth of each source, or about 300 texts of a large one, to measure what adapting costs there."""
+    held = [np.empty(0, np.int64)]
+    for sequences in problem.sources.values():
+        texts = len(np.unique(problem.data.records[sequences]))
+        if texts >= _MIN_TEXTS:
+            held.append(problem.folds(sequences, max(10, texts // _HELD_TEXTS))[-1])
+    return np.concatenate(held)
