@@ -7,12 +7,21 @@ A cell is empty where the data lacks what the recipe needs.
 
 import resource
 import sys
+import time
+from collections.abc import Iterator
 
 from pairs import open_pairs, parser, print_header, print_row
 
 from spacy_da.api.comparing import compare_on, possible_methods
 from spacy_da.api.job import Request, prepare
 from spacy_da.tasks import get_task
+
+
+def with_cpu_seconds(rows: Iterator[dict]) -> Iterator[dict]:
+    began = time.process_time()
+    for row in rows:
+        yield row | {"seconds": time.process_time() - began}
+        began = time.process_time()
 
 
 def main() -> None:
@@ -27,8 +36,8 @@ def main() -> None:
             request = Request(get_task(pair.task), pair.sources, few, pair.unlabeled)
             methods = options.methods or [m for m in possible_methods(request) if m != "auto"]
             rows = compare_on(prepare(request), pair.scored, methods)
-            columns[pair.target] = {row["method"]: row for row in rows}
-            print(labels, pair.target, file=sys.stderr, flush=True)
+            columns[pair.target] = {row["method"]: row for row in with_cpu_seconds(rows)}
+            print(labels, pair.target, columns[pair.target], file=sys.stderr, flush=True)
         print(f"\nTarget labels: {labels}\n")
         print_header("recipe", *(target.split("/")[1] for target in columns), "most seconds")
         for method in dict.fromkeys(name for column in columns.values() for name in column):

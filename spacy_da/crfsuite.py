@@ -28,7 +28,9 @@ __all__ = ["CRF"]
 logger = logging.getLogger("spacy_da")
 
 # Heavy damping and no skipped gradients bring it near the exact optimum, which CRFsuite finds.
-_OPTIMISER = AdaGrad(epochs=8, min_visits=10_000, rate=2.5, damping=30, decay=0.03, negligible=0)
+_OPTIMISER = AdaGrad(
+    8, min_visits=10_000, max_epochs=30, rate=2.5, damping=30, decay=0.03, negligible=0
+)
 _SMALLEST_WEIGHT = 1e-3  # smaller ones are dropped, or every attribute would list every label
 _SHARED = -1  # in place of a domain's number
 

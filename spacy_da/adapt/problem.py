@@ -148,7 +148,8 @@ class Problem:
         texts, numbers = np.unique(self.data.records[sequences], return_inverse=True)
         which = numbers * k // max(len(texts), 1)
         if self.data.task.units == "documents":
-            which[np.argsort(self.codes[sequences], kind="stable")] = np.arange(len(which)) % k
+            order = np.lexsort((self.random().random(len(which)), self.codes[sequences]))
+            which[order] = np.arange(len(which)) % k
         return [sequences[which == fold] for fold in np.unique(which)]
 
     def random(self) -> np.random.Generator:

@@ -82,7 +82,7 @@ def _visits(layout: Layout) -> tuple[ndarray, ndarray]:
 class AdaGrad:
     epochs: int = 5
     min_visits: int = 0  # small data gets further passes, up to max_epochs, to reach this
-    max_epochs: int = 30
+    max_epochs: int = 20
     rate: float = 0.3
     damping: float = 1.0  # what the sum of squared gradients starts at
     decay: float = 0.3  # the rate in the last pass, as a share of the first

@@ -94,7 +94,9 @@ def choose_by_labels(problem: Problem, menu: Menu, alike: bool, deadline: float)
         evidence = f"cross-validation on {units} gave only weak evidence for adapting"
         return keep_baseline(problem, evidence, tried=tried, out_of_time=late)
 
+    # A blend is usually better than its best member, so the odds are evened out.
     shares[0] = 0
+    shares = np.sqrt(shares) / np.sqrt(shares).sum()
     shares[shares < min(_MIN_SHARE, shares.max())] = 0
     shares /= shares.sum()
     ranked = [k for k in np.argsort(-shares, kind="stable") if shares[k]]

@@ -44,14 +44,18 @@ def match_rates(problem: Problem, weights: Weights, goal: ndarray, pooled: bool)
     decoder, n = problem.decoder(weights.transitions), problem.n_labels
     opens = problem.data.task.opens_item(problem.data.labels)
     shifts, steps, last = np.zeros(len(goal)), np.full(len(goal), 1.0), np.zeros(len(goal))
+    tried = []
     for _ in range(16):
         trial = scores.copy()
         trial[:, :n] += shifts[problem.classes] * opens
         gaps = goal - item_rates(problem, decoder.viterbi(trial, starts, overwrite=True))
-        signs = np.sign(np.full(len(goal), gaps.sum()) if pooled else gaps)
+        gaps = np.full(len(goal), gaps.sum()) if pooled else gaps
+        tried.append((np.abs(gaps).sum(), shifts))
+        signs = np.sign(gaps)
         steps *= np.where(signs * last < 0, 0.5, np.where(signs * last > 0, 1.15, 1))
         shifts, last = shifts + signs * steps, signs
-    return _shifted(problem, weights, shifts[problem.classes] * opens)
+    best = min(tried, key=lambda entry: entry[0])[1]
+    return _shifted(problem, weights, best[problem.classes] * opens)
 
 
 @step("match-shares", needs=["unlabeled"])
