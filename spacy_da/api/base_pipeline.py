@@ -151,3 +151,6 @@ class BasePipeline:
             free = (f"{name}_base{n or ''}" for n in range(len(taken) + 1))
             nlp.rename_pipe(name, next(other for other in free if other not in taken))
         nlp.add_pipe(name, before=self.before)
+        # Under the base's name, a package of the result would replace the base when installed.
+        nlp.meta["name"] = nlp.meta["name"].removesuffix("_adapted") + "_adapted"
+        nlp.meta.pop("performance", None)

@@ -48,23 +48,18 @@ def with_encoder(
         )
     if reads_text:
         used.append(text_within(problem, problem.unlabeled, settings.max_unlabeled))
-    problem = problem.hiding(
-        np.delete(np.arange(len(problem.parts)), np.concatenate(used)), IGNORED
-    )
+    unread = np.delete(np.arange(len(problem.parts)), np.concatenate(used))
+    problem, encoder = problem.hiding(unread, IGNORED), Encoder(name)
     with remembering():
-        encoder = Encoder(name)
-        view = EncoderStates.standardising(
-            encoder, encoder(text_in_use(problem)[0]), settings.length
-        )
+        states = encoder(text_in_use(problem)[0])
+        view = EncoderStates.standardising(encoder, states, settings.length)
         return with_states(problem, view), notes
 
 
 def taught_by(teacher: Problem, student: Problem, settings: EncoderSettings) -> tuple[Problem, int]:
     """The student's problem, with the teacher's labels on so many unlabelled sequences."""
-    sample, view = (
-        text_within(student, student.unlabeled, settings.max_unlabeled),
-        encoder_of(teacher),
-    )
+    sample = text_within(student, student.unlabeled, settings.max_unlabeled)
+    view = encoder_of(teacher)
     assert view is not None
     parts = np.full_like(teacher.parts, IGNORED)
     parts[sample] = UNLABELED

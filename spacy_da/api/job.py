@@ -4,6 +4,7 @@ import logging
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -89,9 +90,8 @@ class Job:
     problem: Problem
     inputs: list[dict[str, Any]]  # what was read, with checksums
     basis: Basis | None = None
-    student: Problem | None = None  # with --distill: the problem without the encoder
     notes: Sequence[str] = ()  # for the verdict
-    _added: list[str] = field(default_factory=list)  # our component, once it is in `nlp`
+    student: Problem | None = None  # with --distill: the problem without the encoder
 
     def resolve(self, method: str) -> str:
         """`auto` stays a search, unless the config has a recipe or a base can be followed."""
@@ -111,16 +111,16 @@ class Job:
         vocabulary = KeyIndex(np.concatenate([model.vocabulary.keys, *earlier]))
         return replace(model, base=self.basis.saved, vocabulary=vocabulary)
 
+    @cached_property
+    def _component(self) -> Any:
+        name = self.request.task.component
+        if self.basis is not None:
+            self.basis.pipeline.add_component()
+        return self.nlp.get_pipe(name) if name in self.nlp.pipe_names else self.nlp.add_pipe(name)
+
     def pipeline(self, problem: Problem) -> Language:
         """The job's pipeline, with this problem's solution in place of any earlier one."""
-        name = self.request.task.component
-        if self.basis is not None and not self._added:
-            self.basis.pipeline.add_component()
-            self._added.append(name)
-        if name not in self.nlp.pipe_names:
-            self.nlp.add_pipe(name)
-        component: Any = self.nlp.get_pipe(name)
-        component.set_model(self.model(problem))
+        self._component.set_model(self.model(problem))
         return self.nlp
 
     def read_test(self, corpus: Any) -> list[Record]:
@@ -186,8 +186,7 @@ def prepare(request: Request, nlp: Language | None = None, methods: Sequence[str
     if lexicon is not None:
         problem, note = with_lexicon(problem, lexicon)
         notes.append(note)
-    job = Job(request, host, conventions, corpora, settings, problem, reader.log, basis)
-    job = replace(job, notes=notes)
+    job = Job(request, host, conventions, corpora, settings, problem, reader.log, basis, notes)
     return job if start.encoder is None else _with_encoder(job, methods)
 
 

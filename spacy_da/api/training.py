@@ -111,7 +111,7 @@ def describe(job: Job, method: str, budget: float | None, solution: Solution) ->
             "task": request.task.name,
             "method": method,
             "budget": budget,
-            "lang": request.lang,
+            "lang": job.nlp.lang,
             "seed": request.seed,
             "threads": request.threads,
             "weights": dict(request.weights),

@@ -3,7 +3,7 @@ import pickle
 import numpy as np
 import pytest
 import spacy
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Span
 
 import spacy_da
 from spacy_da import InputError
@@ -184,3 +184,40 @@ def test_a_target_whose_words_seldom_repeat_still_gets_its_long_docs():
     router, share = learn_router(Tokens.of(texts[:200]), known, set())
     assert share >= 0.99
     assert router.accepts(Tokens.of([sum(texts[200:], [])])).all()
+
+
+def test_our_recogniser_as_a_base_keeps_its_other_types(toy, lab, tmp_path):
+    spacy_da.train(tmp_path, task="ner", source=toy.docs("news", 50))
+    spacy_da.train(tmp_path, task="ner", base=tmp_path, **lab)
+    lab_doc, news_doc = spacy.load(tmp_path).pipe([LAB, NEWS])
+    assert entities(lab_doc) == [("Myc", "GENE"), ("Monday", "DATE")]
+    assert entities(news_doc) == [("Paris", "GPE"), ("Friday", "DATE")]
+
+
+def test_our_entity_typer_as_a_base(toy, lab):
+    first = spacy_da.train(task="entity-type", source=toy.docs("news", 50))
+    target, test = toy.docs("lab", 30), toy.docs("lab", 20, 4)
+    for doc in *target, *test:
+        doc.set_ents([Span(doc, 1, 2, "THING")], default="unmodified")
+    nlp = spacy_da.train(task="entity-type", base=first, target=target)
+    for docs in test, toy.docs("news", 20, 4):
+        assert spacy_da.evaluate(nlp, docs)["score"] == 1
+    alone = spacy_da.train(task="entity-type", base=first, unlabeled=target + toy.docs("news", 9))
+    assert "GENE" not in alone.get_pipe("da_entity_typer").labels
+
+
+def test_universal_tags_correct_the_pos_after_the_rules(news_pipeline, toy):
+    universal = ["DET", "NOUN", "VERB", "NOUN", "ADP", "PROPN", "PUNCT"]
+    target = [Doc(toy.vocab, doc.text.split(), pos=universal) for doc in toy.docs("lab", 30)]
+    nlp = spacy_da.train(task="pos", base=news_pipeline, target=target)
+    assert nlp.pipe_names.index("da_tagger") > nlp.pipe_names.index("attribute_ruler")
+    assert [token.pos_ for token in nlp(LAB)] == universal
+    assert nlp.meta["name"] == "pipeline_adapted"
+
+
+def test_compare_takes_a_base(news_pipeline, lab, toy):
+    rows = spacy_da.compare(
+        toy.docs("lab", 20, 2), task="pos", base=news_pipeline, methods=["auto"], **lab
+    )
+    assert [row["method"] for row in rows] == ["baseline", "auto"]
+    assert rows[1]["score"] == 1
