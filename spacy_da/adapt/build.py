@@ -49,7 +49,7 @@ def build_problem(
             raise InputError(f"Templates for {task.name} take offsets, as in lower[0], not places.")
         featurizer = replace(featurizer, connectors=frozenset(find_connectors(tokens)))
     featurizer, inputs = featurizer.with_block(templates, None, tokens)
-    return Problem(
+    problem = Problem(
         Data(task, labels, tokens, names, owners, corpora.overflow),
         featurizer,
         inputs,
@@ -63,6 +63,14 @@ def build_problem(
         settings.fit.temperature,
         seed,
     )
+    return problem.penalised(_idf(problem) ** -2) if settings.fit.idf else problem
+
+
+def _idf(problem: Problem) -> np.ndarray:
+    """As a share of a unique feature's."""
+    features = problem.features()[problem.tokens(problem.labelled)]
+    counts, n = np.bincount(features.indices, minlength=problem.n_features), features.shape[0]
+    return np.log((n + 2) / (counts + 1)) / np.log((n + 2) / 2)
 
 
 def _check_labels(task: Task, labels: list[str]) -> None:

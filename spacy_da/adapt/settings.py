@@ -37,6 +37,7 @@ class FeatureSettings(_Section):
 class FitSettings(_Section):
     optimizer: Literal["adagrad", "lbfgs"] = "adagrad"
     penalty: Amount
+    idf: bool = False  # divide each feature's penalty by its squared inverse document frequency
     margin: Amount = 0
     temperature: Positive = 1
     epochs: Count

@@ -93,3 +93,10 @@ def test_new_names_are_found_once_recall_is_favoured(method, settings):
     assert "B-GENE" not in predicted(problem)
     solved = run(method, problem, **settings)
     assert accuracy(solved, text) == 1
+
+
+@pytest.mark.parametrize(("positive", "expected"), [(0.56, 0.5), (0.9, 0.9)])
+def test_shares_are_held_only_where_the_classes_seem_not_to_have_shifted(positive, expected):
+    source, text = reviews(2000, "a", 0.7), reviews(1000, "a", 0.7, 1, positive)
+    solved = run("steady-shares", problem_of("textcat", source, unlabeled=text))
+    assert predicted(solved).count("pos") / 1000 == pytest.approx(expected, abs=0.025)

@@ -10,7 +10,7 @@ from ...crf.decode import scores_of
 from ...errors import InputError
 from ..problem import Problem
 from ..pseudo_labels import text_sample
-from ..settings import Amount, Positive
+from ..settings import Amount, Positive, Share
 from ..steps import step
 
 _SAMPLE = 50_000
@@ -65,6 +65,17 @@ def match_shares(problem: Problem, shares: dict[str, Amount] | None = None) -> P
     goal = labelled_rates(problem)
     if shares:
         goal = goal.sum() * _stated(problem, shares, goal)
+    return problem.adjusted(partial(match_rates, goal=goal, pooled=False))
+
+
+@step("steady-shares", needs=["unlabeled"])
+def steady_shares(problem: Problem, tolerance: Share = 0.1) -> Problem:
+    """Hold the shares of all the labelled data, which keeps self-training from drifting, unless
+    the predictions are further than `tolerance` from them: then the classes have shifted."""
+    goal = item_rates(problem, problem.codes[problem.tokens(problem.labelled)])
+    found = item_rates(problem, problem.predict(text_sample(problem, _SAMPLE)))
+    if np.abs(found - goal).sum() > 2 * tolerance * goal.sum():
+        return problem
     return problem.adjusted(partial(match_rates, goal=goal, pooled=False))
 
 
