@@ -36,7 +36,7 @@ def continuing(problem: Problem, model: Model) -> Problem:
         featurizer = replace(problem.featurizer, blocks=(), connectors=old.connectors)
         templates = problem.featurizer.blocks[0].templates
         featurizer, inputs = featurizer.with_block(templates, None, problem.data.tokens)
-        problem = problem.replace(featurizer=featurizer, inputs=inputs)
+        problem = problem.replace(featurizer=featurizer, inputs=inputs, feature_penalties=None)
     old_rows, new_rows = [], []
     for block, first in zip(old.blocks, old.block_bounds(), strict=False):
         if isinstance(block.view, BaseLabels):  # they were those of a base further back
@@ -46,6 +46,9 @@ def continuing(problem: Problem, model: Model) -> Problem:
         last, start = problem.featurizer.blocks[-1], problem.featurizer.block_bounds()[-2]
         new_rows.append(start + last.index.add(block.index.keys))
         old_rows.append(first + np.arange(len(block.index)))
+    if (penalties := problem.feature_penalties) is not None:
+        inherited_penalties = np.ones(problem.n_features - len(penalties))
+        problem = problem.replace(feature_penalties=np.append(penalties, inherited_penalties))
     for view in old.views:
         problem = problem.with_dense_view(view)
 
