@@ -12,6 +12,7 @@ from spacy_da.records import Mention, Record
 from spacy_da.tasks import TASKS
 
 PLAIN = {"fit.dropout": 0, "fit.margin": 0, "fit.temperature": 1, "fit.penalty": 0.1}
+PLAIN |= {"fit.idf": False, "fit.decay": 0.3}
 
 
 def document(text, label=None):
