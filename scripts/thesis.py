@@ -34,9 +34,9 @@ ROWS_3 = [
     ("3.4", "alpha and beta", True, "alpha-beta+unseen-target"),
     ("3.5", "bootstrapping", False, "bootstrap"),
     ("3.5", "entropy minimisation", False, "entropy"),
-    ("3.6", "bootstrapping, lambda_t,u times 5", False, "heavy-text+bootstrap"),
-    ("3.4.7", "source and target pooled", True, "baseline"),
-    ("3.4.7", "the same, balanced", True, "balance"),
+    ("3.4.8", "bootstrapping, lambda_t,u times 5", False, "heavy-text+bootstrap"),
+    ("3.6", "source and target pooled", True, "baseline"),
+    ("3.6", "the same, balanced", True, "balance"),
     ("4.7", "the same, by equation 4.14", True, "da-2"),
 ]
 ROWS_4 = [

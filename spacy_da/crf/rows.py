@@ -5,7 +5,7 @@ from typing import Any
 from numpy import ndarray
 
 from .compile import inline, routine
-from .simd import LANES, at_least, largest, load, loader, lowest_bit, maximum, store, total
+from .simd import LANES, at_least, largest, load, loader, lowest_bit, maximum, prefetch, store, total
 
 TINY = 1e-35
 
@@ -46,6 +46,12 @@ def combine(
 def add_row(out: ndarray, row: int, scale: float, source: ndarray, source_row: int) -> None:
     for k in range(0, out.shape[1], LANES):
         store(out, row, k, load(out, row, k) + load(source, source_row, k) * scale)
+
+
+@inline
+def prefetch_row(matrix: ndarray, row: int) -> None:
+    for k in range(0, matrix.shape[1], 2 * LANES):
+        prefetch(matrix, row, k)
 
 
 @inline

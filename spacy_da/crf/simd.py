@@ -88,6 +88,20 @@ def store(_: Any, matrix: Any, row: Any, column: Any, value: Any) -> Any:
     return (types.none(matrix, row, column, value), emit) if fits else None
 
 
+@intrinsic
+def prefetch(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """Start loading a cache line. It is harmless at any address."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        cell = _address(context, builder, signature, args, Vector(matrix.dtype, LANES))
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT32, _INT32, _INT32])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        read, keep, data = _INT32(0), _INT32(3), _INT32(1)
+        builder.call(hint, [builder.bitcast(cell, cgutils.voidptr_t), read, keep, data])
+
+    return types.none(matrix, row, column), emit
+
+
 def _lanewise(operation: Callable[[Any, Any, Any], Any]) -> Any:
     """An operation on a vector and a vector or number."""
 

@@ -3,9 +3,15 @@
 import numpy as np
 from numpy import ndarray
 
-from ..crf.compile import kernel
+from ..crf.compile import inline, kernel
+from ..crf.simd import prefetch
 
 ABSENT = np.uint64(0)  # the key of a feature that does not apply
+
+
+@inline
+def _slot(key: np.uint64, mask: np.uint64) -> np.uint64:
+    return (key * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)) & mask
 
 
 @kernel
@@ -13,9 +19,10 @@ def _look_up(table: ndarray, keys: ndarray, ids: ndarray, known: ndarray, count:
     """Open addressing; a row is (key, id). New keys are numbered while `known` has room."""
     mask = np.uint64(len(table) - 1)
     for n in range(len(keys)):
+        prefetch(table, _slot(keys[min(n + 12, len(keys) - 1)], mask), 0)
         key, found = keys[n], -1
         if key != ABSENT:
-            slot = (key * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)) & mask
+            slot = _slot(key, mask)
             while table[slot, 0] != key and table[slot, 0] != ABSENT:
                 slot = (slot + np.uint64(1)) & mask
             if table[slot, 0] == key:

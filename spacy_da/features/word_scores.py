@@ -9,7 +9,7 @@ from numpy import ndarray
 from ..crf.arrays import Inputs, Weights, aligned_zeros, bounds
 from ..crf.compile import kernel
 from ..crf.decode import add_scores
-from ..crf.rows import add_row
+from ..crf.rows import add_row, prefetch_row
 from .featurizer import Featurizer
 from .tokens import Tokens, window
 from .views import TokenVectorView, WordVectorView
@@ -19,7 +19,9 @@ from .views import TokenVectorView, WordVectorView
 def _add_rows(out: ndarray, out_rows: ndarray, matrix: ndarray, rows: ndarray) -> None:
     """out[out_rows[n]] += matrix[rows[k, n]] for each k where that is not -1"""
     for n in range(rows.shape[1]):
+        ahead = min(n + 4, rows.shape[1] - 1)
         for k in range(len(rows)):
+            prefetch_row(matrix, max(rows[k, ahead], 0))
             if rows[k, n] >= 0:
                 add_row(out, out_rows[n], 1.0, matrix, rows[k, n])
 

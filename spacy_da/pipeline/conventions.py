@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -52,7 +53,7 @@ class Conventions:
 
         A final period stays unless every mark is split: only the sentence could tell.
         """
-        if word.isalpha() or (word.isalnum() and not self._splits_joins) or word in self._whole:
+        if word.isalpha() or word in self._whole or not self._may_cut(word):
             return [word]
         return self._cut(word)
 
@@ -98,6 +99,9 @@ class Conventions:
         rules = {Context(*rule[:3]): rule[3] for rule in saved["rules"]}
         return cls(saved["splits_all"], rules, *(tuple(saved[name]) for name in _WORD_LISTS))
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
     @cached_property
     def _whole(self) -> frozenset[str]:
         return frozenset(self.whole_words)
@@ -105,6 +109,18 @@ class Conventions:
     @cached_property
     def _splits_joins(self) -> bool:
         return any(splits and not context.mark for context, splits in self.rules.items())
+
+    @cached_property
+    def _may_cut(self) -> Callable[[str], Any]:
+        """A quick test that passes every word with a mark that some rule splits there."""
+        if self._splits_joins or self.splits_all:
+            return lambda word: self._splits_joins or not word.isalnum()
+        marks = [{"'", "’"}, {"'", "’"}]  # inside a word; elsewhere
+        for context, splits in self.rules.items():
+            if splits:
+                marks[not context.is_inner].add(context.mark)
+        inner, outer = (f"[{re.escape(''.join(sorted(some)))}]" for some in marks)
+        return re.compile(rf"{inner}|{outer}(?![^\W_])|(?<![^\W_]){outer}").search
 
     def _cut(self, word: str) -> list[str]:
         if _ESCAPED_BRACKET.fullmatch(word) or (not self.splits_all and _ADDRESS.match(word)):
