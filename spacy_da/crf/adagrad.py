@@ -122,7 +122,13 @@ class AdaGrad:
         owners = np.arange(len(visits)) * 16 * threads // max(len(visits), 1) % threads
 
         def run(n: int, rate: float, order: ndarray, seeds: ndarray) -> float:
-            settings = rate, float(self.dropout), cutoff, float(self.negligible), float(self.recheck)
+            settings = (
+                rate,
+                float(self.dropout),
+                cutoff,
+                float(self.negligible),
+                float(self.recheck),
+            )
             update = Update(matrices[n], histories[n], *settings)
             _meet_penalty(update, layout.rows, layout.penalties, prior)
             mine = order[owners[order] == n]

@@ -113,7 +113,7 @@ def backward(lattice: Lattice, scores: ndarray, n: int, cutoff: float) -> float:
     return log_z + math.log(product * row_dot(edges, _FIRST, ahead, 0))
 
 
-@routine
+@inline
 def predict(lattice: Lattice, t: int, previous: int) -> None:
     """predicted[t, j] = sum_i known[t - 1, i] P_t(j | i); `previous` is the code at t - 1."""
     n_labels, width = lattice.forward.shape

@@ -4,8 +4,19 @@ from typing import Any
 
 from numpy import ndarray
 
-from .compile import inline, routine
-from .simd import LANES, at_least, largest, load, loader, lowest_bit, maximum, prefetch, store, total
+from .compile import inline
+from .simd import (
+    LANES,
+    at_least,
+    largest,
+    load,
+    loader,
+    lowest_bit,
+    maximum,
+    prefetch,
+    store,
+    total,
+)
 
 TINY = 1e-35
 
@@ -32,7 +43,7 @@ def _combiner(lanes: int) -> Any:
 _combine_48, _combine_24, _combine_8 = _combiner(48), _combiner(24), _combiner(LANES)
 
 
-@routine
+@inline
 def combine(
     out: ndarray, row: int, matrix: ndarray, ids: ndarray, scales: ndarray, count: int
 ) -> None:
@@ -76,7 +87,7 @@ def row_dot(left: ndarray, left_row: int, right: ndarray, right_row: int) -> flo
     return total(running)
 
 
-@routine
+@inline
 def select(matrix: ndarray, row: int, limit: float, n_labels: int, ids: ndarray) -> int:
     """List the labels whose value is at least `limit` in `ids`, and return their number."""
     count = 0

@@ -14,7 +14,7 @@ from numpy import ndarray
 from .arrays import UNKNOWN, Inputs
 from .compile import inline, kernel, routine
 from .lattice import Lattice, backward, sequence_gradient, sequence_loss, set_transitions
-from .rows import add_row, clear_row, combine, row_dot
+from .rows import add_row, clear_row, combine, prefetch_row, row_dot
 
 _BATCH = 4  # transitions and dense rows, which every token shares, move once in so many sequences
 _CERTAIN = 100.0  # the score of a resting token's label
@@ -98,6 +98,8 @@ def _score(
         scratch.ends[t + 1] = kept
     for t in range(n):
         begin, end = scratch.ends[t], scratch.ends[t + 1]
+        for entry in range(end, scratch.ends[min(t + 2, n)]):
+            prefetch_row(matrix, scratch.rows[np.uint64(entry)])
         clear_row(scratch.scores, t)
         if scratch.resting[scratch.tokens[t]]:
             scratch.scores[t, scratch.codes[t]] = _CERTAIN
