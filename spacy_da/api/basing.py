@@ -10,14 +10,12 @@ from ..adapt.data import Corpora, to_tokens
 from ..adapt.encoding import text_within
 from ..adapt.methods.follow_base import leaning_on_base
 from ..adapt.problem import Problem
-from ..analysis.scoring import Match
 from ..bio import spans_from_tags
 from ..errors import InputError
 from ..features.base_labels import BASE, TEMPLATES, BaseLabels
 from ..features.index import KeyIndex
 from ..features.tokens import Tokens
 from ..pipeline.base import ENTITIES, Base
-from ..pipeline.component import Component
 from ..pipeline.routing import Router, learn_router
 from ..records import Mention, Record
 from .base_pipeline import BasePipeline
@@ -86,14 +84,6 @@ def based_problem(
     )
     saved = Base(pipeline.attribute, router, coarse)
     return problem, Basis(pipeline, saved, covers and bool(pipeline.attribute), notes)
-
-
-def without_kept_types(matches: list[Match], component: Component | None) -> list[Match]:
-    """Entities kept from the base are no errors where the data never labels their type."""
-    if component is None or component.task != "ner" or component.crf.base is None:
-        return matches
-    scored = {*component.labels, *(item.label for match in matches for item in match.gold)}
-    return [replace(m, predicted={i for i in m.predicted if i.label in scored}) for m in matches]
 
 
 def _tag_set(pipeline: BasePipeline, given: list[list[str]], wanted: set[str]) -> set[str]:

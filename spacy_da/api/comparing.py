@@ -17,6 +17,7 @@ from ..tasks import get_task
 from ..tasks.base import score
 from .inputs import name_sources
 from .job import Job, Request, prepare
+from .reporting import check_report_path, write_report
 from .solving import AUTO, check_method
 from .start import Start
 from .strategy import count_on, solve_job
@@ -36,6 +37,7 @@ def compare(
     distill: bool = False,
     lexicon: Any = None,
     methods: Sequence[str] | None = None,
+    report: str | os.PathLike[str] | None = None,
     weights: Mapping[str, float] | None = None,
     lang: str = "en",
     config: UserConfig = None,
@@ -53,9 +55,15 @@ def compare(
     methods = [methods] if isinstance(methods, str) else methods or possible_methods(request)
     for method in methods:
         check_method(request, method)
+    if report is not None:
+        check_report_path(report)
     with remembering():
         job = prepare(request, methods=methods)
-        return list(compare_on(job, job.read_test(test), methods))
+        rows = list(compare_on(job, job.read_test(test), methods))
+        if report is not None:
+            best = solve_job(job, job.problem, max(rows, key=lambda row: row["score"])["method"])
+            write_report(report, job, solution=best, rows=rows)
+    return rows
 
 
 def possible_methods(request: Request) -> list[str]:

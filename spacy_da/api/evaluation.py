@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from spacy.language import Language
 
 from ..analysis.scoring import Match, match, summarise, unseen_recall
 from ..formats import ReadOptions
+from ..pipeline.component import Component
 from ..pipeline.saving import load_pipeline
 from ..progress import stage
 from ..records import Record
@@ -28,7 +30,20 @@ def predict_matches(
     given = (Record(record.text) for record in gold) if raw else gold
     with stage("scoring"):
         tagged = tag_records(nlp, given, task)
-        return [match(task, *pair) for pair in zip(gold, tagged, strict=True)]
+        matches = [match(task, *pair) for pair in zip(gold, tagged, strict=True)]
+    return _without_kept_types(matches, dict(nlp.components).get(task.component))
+
+
+def _without_kept_types(matches: list[Match], component: object) -> list[Match]:
+    """Entities kept from the base are no errors where the data never labels their type."""
+    if (
+        not isinstance(component, Component)
+        or component.task != "ner"
+        or component.crf.base is None
+    ):
+        return matches
+    scored = {*component.labels, *(item.label for match in matches for item in match.gold)}
+    return [replace(m, predicted={i for i in m.predicted if i.label in scored}) for m in matches]
 
 
 def evaluate(

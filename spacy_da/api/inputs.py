@@ -1,16 +1,18 @@
 """Reading the corpora that a user names."""
 
+import gc
 import hashlib
 import logging
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..formats import ReadOptions, read
+from ..formats import UNKNOWN, ReadOptions, read
 from ..progress import stage
 from ..records import Record
 from ..tasks import Task
@@ -46,6 +48,18 @@ def name_sources(source: Any) -> dict[str, Any]:
     return named
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Records make no cycles, and looking for some would take a third of the reading time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
 @dataclass
 class Reader:
     """Reads corpora for one task, and keeps a checksum of each."""
@@ -55,7 +69,7 @@ class Reader:
     log: list[dict[str, Any]] = field(default_factory=list)
 
     def labelled(self, corpus: Any, role: str, name: str | None = None) -> list[Record]:
-        with stage(f"reading {name or role}"):
+        with stage(f"reading {name or role}"), _collector_paused():
             return list(self._stream(corpus, True, self.options, {"role": role, "name": name}))
 
     def unlabeled(self, corpus: Any) -> Iterator[Record]:
@@ -81,6 +95,17 @@ class Reader:
             with Path(path).expanduser().open("rb") as file:
                 digest = hashlib.file_digest(file, "sha256")
         self.log.append({**entry, "path": path, "records": count, "sha256": digest.hexdigest()})
+
+
+def warn_of_idle_map(task: Task, options: ReadOptions, records: Iterable[Record]) -> None:
+    labels = task.labels_in(records) if options.label_map else set()
+    spelt = {label.casefold(): label for label in labels}
+    for old, new in options.label_map.items():
+        if new not in (*labels, "O", options.unknown or UNKNOWN) or (
+            spelt.get(old.casefold(), new) != new and old not in options.label_map.values()
+        ):
+            found = ", ".join(sorted(labels)[:20])
+            logger.warning("--map %s=%s may have missed. The labels are now: %s", old, new, found)
 
 
 def warn_of_renamed_labels(task: Task, corpora: Mapping[str, list[Record]]) -> None:

@@ -31,7 +31,7 @@ from .base_pipeline import BasePipeline, open_base
 from .basing import Basis, based_problem
 from .continuing import with_templates
 from .encoding import learns_from_text, with_encoder
-from .inputs import Reader, warn_of_renamed_labels
+from .inputs import Reader, warn_of_idle_map, warn_of_renamed_labels
 from .lexicons import read_lexicon, with_lexicon
 from .start import Start
 
@@ -144,6 +144,7 @@ def prepare(request: Request, nlp: Language | None = None, methods: Sequence[str
         lexicon = read_lexicon(start.lexicon, options.encoding, options.label_map, reader.log)
     sources = {name: reader.labelled(c, "source", name) for name, c in request.sources.items()}
     target = [] if request.target is None else reader.labelled(request.target, "target")
+    warn_of_idle_map(task, request.reading, chain(target, *sources.values()))
     warn_of_renamed_labels(task, {**sources, **({"the target": target} if target else {})})
 
     base = None

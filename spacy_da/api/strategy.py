@@ -1,6 +1,5 @@
 """Solving and scoring a job that may start from a base or an encoder."""
 
-from typing import Any
 
 from numpy import ndarray
 
@@ -8,7 +7,6 @@ from ..adapt.problem import Problem
 from ..adapt.recipes import load_recipe
 from ..analysis.scoring import count_matches
 from ..records import Record
-from .basing import without_kept_types
 from .encoding import taught_by
 from .evaluation import predict_matches
 from .job import Job
@@ -40,6 +38,5 @@ def solve_job(job: Job, problem: Problem, method: str, budget: float | None = No
 def count_on(job: Job, problem: Problem, gold: list[Record], base_alone: bool = False) -> ndarray:
     """(records, 3) counts for the job's pipeline with this problem's solution."""
     nlp, task = job.pipeline(problem), job.request.task
-    component: Any = nlp.get_pipe(task.component)
     with nlp.select_pipes(disable=[task.component] * base_alone):
-        return count_matches(without_kept_types(predict_matches(nlp, task, gold), component))
+        return count_matches(predict_matches(nlp, task, gold))

@@ -22,6 +22,7 @@ from ..tasks import get_task
 from ..tasks.base import score
 from .inputs import name_sources
 from .job import Job, Request, prepare
+from .reporting import check_report_path, write_report
 from .solving import AUTO, Solution, check_method
 from .start import Start
 from .strategy import count_on, solve_job
@@ -45,6 +46,7 @@ def train(
     method: str = AUTO,
     test: Any = None,
     budget: float | None = None,
+    report: str | os.PathLike[str] | None = None,
     weights: Mapping[str, float] | None = None,
     lang: str = "en",
     config: UserConfig = None,
@@ -70,6 +72,8 @@ def train(
     if method == "baseline" and unlabeled is not None and base is None and not distill:
         logger.warning("The method baseline does not use the unlabelled text.")
         request = replace(request, unlabeled=None)
+    if report is not None:
+        check_report_path(report)
     with remembering():
         job = prepare(request, methods=[method])
         gold = None if test is None else job.read_test(test)
@@ -81,6 +85,8 @@ def train(
     if out is not None:
         with stage("saving"):
             save_pipeline(nlp, out)
+    if report is not None:
+        write_report(report, job, solution=solution)
     return nlp
 
 

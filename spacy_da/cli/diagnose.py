@@ -1,9 +1,7 @@
 """`spacy-da diagnose`"""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Annotated, Any
-
-from typer import Option
+from typing import Any
 
 from . import options as o
 from .display import print_json, progress_bars
@@ -17,9 +15,7 @@ def diagnose(
     target: o.Target = None,
     unlabeled: o.Unlabeled = None,
     as_json: o.Json = False,
-    report: Annotated[
-        str | None, Option(metavar="FILE.html", help="Also write a page with plots.")
-    ] = None,
+    report: o.Report = None,
     weight: o.Weight = None,
     lang: o.Lang = "en",
     config: o.Config = None,

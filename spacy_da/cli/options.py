@@ -14,6 +14,7 @@ _TASKS = "pos, ner (gene names too), entity-type or textcat."
 Model = Annotated[str, Argument(metavar="MODEL", help="A pipeline's folder or installed name.")]
 Task = Annotated[str, Option(help=_TASKS, show_default=False)]
 ModelTask = Annotated[str | None, Option("--task", help=f"{_TASKS} By default the model's.")]
+Report = Annotated[str | None, Option(metavar="FILE.html", help="Also write a page with plots.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 OutputFormat = Annotated[
     str | None, Option(help="jsonl, conll, conllu or spacy. By default from the extension.")

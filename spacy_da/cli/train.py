@@ -35,6 +35,7 @@ def train(
     budget: Annotated[
         float | None, Option(metavar="SECONDS", help="How long auto may search.")
     ] = None,
+    report: o.Report = None,
     weight: o.Weight = None,
     lang: o.Lang = "en",
     config: o.Config = None,
@@ -69,6 +70,7 @@ def train(
             method=method,
             test=test,
             budget=budget,
+            report=report,
             weights=o.weights(weight),
             lang=lang,
             config=o.config(config, settings, code),

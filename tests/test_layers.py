@@ -1,0 +1,38 @@
+import ast
+from pathlib import Path
+
+import spacy_da
+
+ROOT = Path(spacy_da.__file__).parent
+LAYERS = ["__version__", "errors", "records", "progress", "bio", "docs", "crf", "features", "tasks"]
+LAYERS += ["adapt", "analysis", "formats", "crfsuite", "pipeline", "api", "cli", "__main__"]
+
+
+def imports(path):
+    package = path.relative_to(ROOT.parent).parts[:-1]
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = package[: len(package) + 1 - node.level] if node.level else ()
+            module = node.module.split(".") if node.module else []
+            yield from ([*base, *module, alias.name] for alias in node.names)
+
+
+def test_imports_point_one_way():
+    upward = [
+        (str(path.relative_to(ROOT)), ".".join(name))
+        for path in ROOT.rglob("*.py")
+        if path != ROOT / "__init__.py"
+        for name in imports(path)
+        if name[0] == "spacy_da"
+        and LAYERS.index(name[1])
+        > LAYERS.index(path.relative_to(ROOT).parts[0].removesuffix(".py"))
+    ]
+    # spaCy asks a component to train itself, so this one import is made when it does.
+    assert upward == [("pipeline/component.py", "spacy_da.api.initializing.fit_component")]
+
+
+def test_the_engine_knows_nothing_of_spacy():
+    names = {name[0] for path in (ROOT / "crf").glob("*.py") for name in imports(path)}
+    assert "numba" in names and "spacy" not in names
