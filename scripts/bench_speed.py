@@ -102,6 +102,11 @@ def bench_scale(corpora: Path, scratch: Path) -> None:
     (small, _), (big, memory) = (command(scratch / "out", "--source", p) for p in (path, large))
     print_row("ten times the data", f"{big:.1f} s, {memory:.0f} MB", f"{small:.1f} s", "")
 
+    text = path_of(corpora, "pos/wsj", "unlabeled")
+    flags = "--source", path, "--unlabeled", text, "--method", "mean-matching"
+    seconds, memory = command(scratch / "out", *flags)
+    print_row("mean matching over the whole corpus", f"{seconds:.1f} s, {memory:.0f} MB", "", "")
+
 
 def bench_cold(corpora: Path, scratch: Path) -> None:
     arguments = scratch / "out", "--source", path_of(corpora, DOMAIN, "train")

@@ -113,6 +113,14 @@ class Problem:
         return bounds(self.inputs.lengths[sequences])
 
     @property
+    def lengths(self) -> ndarray:
+        return self.inputs.lengths
+
+    @property
+    def labels(self) -> list[str]:
+        return self.data.labels
+
+    @property
     def n_labels(self) -> int:
         return len(self.data.labels)
 

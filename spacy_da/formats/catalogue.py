@@ -29,6 +29,13 @@ _HOST = "https://raw.githubusercontent.com"
 _FEW = 100  # sentences
 _PATIENCE = 60  # seconds without a byte
 _EDITION = 1  # part of the cache's key: raise it when this module would cut a corpus differently
+_DEMO = {  # the sample inside the package
+    "demo": "news.tsv",
+    "demo/train": "news.tsv",
+    "demo/few": "biomedical-few.tsv",
+    "demo/unlabeled": "biomedical.txt",
+    "demo/test": "biomedical-test.tsv",
+}
 
 Document = list[Record]
 
@@ -106,6 +113,9 @@ def find(reference: str) -> tuple[Corpus, str | None]:
 
 def locate(reference: str, task: str | None = None) -> Path:
     """The file of "corpus:NAME[/SPLIT]", fetched if need be. It must hold labels for `task`."""
+    if reference.removeprefix(PREFIX) in _DEMO:
+        folder = resources.files("spacy_da.corpora") / "demo"
+        return Path(str(folder / _DEMO[reference.removeprefix(PREFIX)]))
     corpus, split = find(reference)
     if task is not None and corpus.task != {"entity-type": "ner"}.get(task, task):
         raise InputError(

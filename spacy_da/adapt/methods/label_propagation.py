@@ -1,4 +1,4 @@
-"""Labels spread over a sparse graph of nearest neighbours (Zhu and Ghahramani 2002)."""
+"""Labels spread over a sparse graph of nearest neighbours."""
 
 from typing import Any
 

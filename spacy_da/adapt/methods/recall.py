@@ -1,4 +1,4 @@
-"""A larger margin for entities than for other words (Mohit et al. 2012).
+"""A larger margin for entities than for other words.
 
 A recogniser that has memorised its names misses new ones. Making each entity lead by more
 forces it to learn the weaker cues of shape and context as well.

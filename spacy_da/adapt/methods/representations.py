@@ -1,4 +1,4 @@
-"""Features learnt from the neighbour counts of all the text (Schütze 1995; Brown et al. 1992)."""
+"""Features learnt from the neighbour counts of all the text."""
 
 from typing import Annotated
 
