@@ -20,7 +20,15 @@ from spacy_da.docs import token_spans
 from spacy_da.records import Mention, Record
 from spacy_da.tasks import get_task
 
-DOMAINS = "pos/wsj pos/biomedical gene/bc2gm gene/human gene/mouse gene/bacteria ner/news".split()
+DOMAINS = [
+    "pos/wsj",
+    "pos/biomedical",
+    "gene/bc2gm",
+    "gene/human",
+    "gene/mouse",
+    "gene/bacteria",
+    "ner/news",
+]
 OPENERS, CLOSERS = set("(-/["), set(")-/],.;:%")
 
 

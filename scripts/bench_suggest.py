@@ -1,96 +1,61 @@
 """Suggested target examples against random ones, both labelled from the target's `train` file.
 
-    python scripts/bench_suggest.py CORPORA [--split dev|test] [--method NAME] [--family pos ...]
+    python scripts/bench_suggest.py CORPORA [--split dev|test] [--method NAME]
 
-CORPORA holds pairs.tsv and a folder for each domain. `dev` scores on the last fifth of the
-target's `train`, and picks from the rest. A model of the source alone makes the suggestions.
+A model of the source alone makes the suggestions.
 """
 
-import argparse
-import csv
-import logging
 import random
+from collections import defaultdict
+from dataclasses import replace
 from itertools import accumulate
-from pathlib import Path
 
 import numpy as np
+from pairs import Pair, open_pairs, parser, print_header, print_row
 
 import spacy_da
-from spacy_da.api.job import Request, prepare
-from spacy_da.api.solving import solve
-from spacy_da.formats import read
 from spacy_da.records import Record
-from spacy_da.tasks import get_task
 
-COLUMNS = ("random", "random, same tokens", "suggested")
-
-
-def load(folder: Path, split: str, task: str) -> list[Record]:
-    return list(read(next(folder.glob(f"{split}.*")), task))
+COLUMNS = "random", "random, as many tokens", "suggested", "tokens, suggested / random"
 
 
 def size(record: Record) -> int:
     return len(record.words or record.text.split())
 
 
-def run_pair(options: argparse.Namespace, target: str, sources: list[str]) -> np.ndarray:
-    """(methods, columns + 1): mean scores, then suggested tokens as a share of random ones."""
-    family = target.split("/")[0]
-    task = "ner" if family == "gene" else family
-    source = {name: load(options.corpora / name, "train", task) for name in sources}
-    pool = load(options.corpora / target, "train", task)
-    if options.split == "dev":
-        pool, gold = pool[: len(pool) * 4 // 5], pool[len(pool) * 4 // 5 :]
-    else:
-        gold = load(options.corpora / target, "test", task)
-    numbers = {"".join(record.text.split()): n for n, record in enumerate(pool)}
+def run(pair: Pair, method: str, n: int, seed: int) -> list[float]:
+    pool = pair.train
+    numbers = {"".join(record.text.split()): k for k, record in enumerate(pool)}
 
-    def scores(picked: list[int], seed: int) -> list[float]:
-        rest = [pool[n] for n in sorted(set(range(len(pool))) - set(picked))]
-        few, kind = [pool[n] for n in picked], get_task(task)
-        job = prepare(Request(task=kind, sources=source, target=few, unlabeled=rest, seed=seed))
-        solved = (solve(job, job.problem, method).problem for method in options.method)
-        return [100 * spacy_da.evaluate(job.pipeline(p), gold)["score"] for p in solved]
+    def score(picked: list[int]) -> float:
+        rest = [pool[k] for k in sorted(set(range(len(pool))) - set(picked))]
+        data = replace(pair, few=[pool[k] for k in picked], unlabeled=rest).data(few=True)
+        nlp = spacy_da.train(**data, method=method, seed=seed)
+        return 100 * spacy_da.evaluate(nlp, pair.scored)["score"]
 
-    results = []
-    for seed in range(options.seeds):
-        model = spacy_da.train(task=task, source=source, method="baseline", seed=seed)
-        docs = spacy_da.suggest(model, pool, options.n, seed=seed)
-        suggested = [numbers["".join(doc.text.split())] for doc in docs]
-        shuffled = random.Random(seed).sample(range(len(pool)), len(pool))
-        totals = list(accumulate(size(pool[n]) for n in shuffled))
-        tokens = sum(size(pool[n]) for n in suggested)
-        sets = shuffled[: options.n], shuffled[: np.searchsorted(totals, tokens) + 1], suggested
-        ratio = tokens / totals[len(sets[0]) - 1]
-        results.append([*(scores(s, seed) for s in sets), [ratio] * len(options.method)])
-    return np.mean(results, axis=0).T
-
-
-def print_rows(name: str, methods: list[str], rows: np.ndarray) -> None:
-    for method, row in zip(methods, rows, strict=True):
-        print(f"| {name} | {method} |", " | ".join(f"{x:.2f}" for x in row), "|", flush=True)
+    model = spacy_da.train(task=pair.task, source=pair.sources, method="baseline", seed=seed)
+    docs = spacy_da.suggest(model, pool, n, seed=seed)
+    suggested = [numbers["".join(doc.text.split())] for doc in docs]
+    shuffled = random.Random(seed).sample(range(len(pool)), len(pool))
+    totals = list(accumulate(size(pool[k]) for k in shuffled))
+    tokens = sum(size(pool[k]) for k in suggested)
+    sets = shuffled[:n], shuffled[: np.searchsorted(totals, tokens) + 1], suggested
+    return [*map(score, sets), tokens / totals[len(sets[0]) - 1]]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("corpora", type=Path)
-    parser.add_argument("--split", choices=["dev", "test"], default="dev")
-    parser.add_argument("--method", nargs="+", default=["auto"], help="trained on each set")
-    parser.add_argument("--family", nargs="+", default=["pos", "gene"])
-    parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("-n", type=int, default=100)
-    options = parser.parse_args()
-    logging.getLogger("spacy_da").setLevel(logging.ERROR)
-    with open(options.corpora / "pairs.tsv", encoding="utf-8") as file:
-        pairs = list(csv.DictReader(file, delimiter="\t"))
-    print("| target | method |", " | ".join(COLUMNS), "| tokens, suggested / random |")
-    print("|---" * (len(COLUMNS) + 3) + "|")
-    for family in options.family:
-        results = []
-        for pair in (pair for pair in pairs if pair["target"].startswith(f"{family}/")):
-            results.append(run_pair(options, pair["target"], pair["sources"].split(",")))
-            print_rows(pair["target"], options.method, results[-1])
-        print_rows(f"{family}, mean", options.method, np.mean(results, axis=0))
+    arguments = parser(__doc__, ["pos", "gene"])
+    arguments.add_argument("--method", default="auto", help="trained on each set")
+    arguments.add_argument("--seeds", type=int, default=3)
+    arguments.add_argument("-n", type=int, default=100)
+    options, families = arguments.parse_args(), defaultdict(list)
+    print_header("target", *COLUMNS)
+    for pair in open_pairs(options):
+        runs = [run(pair, options.method, options.n, seed) for seed in range(options.seeds)]
+        families[pair.family].append(np.mean(runs, axis=0).tolist())
+        print_row(pair.target, *families[pair.family][-1], digits=2)
+    for family, rows in families.items():
+        print_row(f"{family}, mean", *np.mean(rows, axis=0).tolist(), digits=2)
 
 
 if __name__ == "__main__":

@@ -17,12 +17,12 @@ from spacy_da.formats import read
 from spacy_da.records import Record
 
 
-def parser(description: str | None) -> argparse.ArgumentParser:
+def parser(description: str | None, targets: Iterable[str] = ("",)) -> argparse.ArgumentParser:
     logging.getLogger("spacy_da").setLevel(logging.ERROR)
     result = argparse.ArgumentParser(description=description)
     result.add_argument("corpora", type=Path, help="the folder that holds pairs.tsv")
     result.add_argument("--split", choices=["dev", "test"], default="dev")
-    result.add_argument("--targets", nargs="+", default=[""], help="such as pos, or pos/blog")
+    result.add_argument("--targets", nargs="+", default=targets, help="such as pos, or pos/blog")
     return result
 
 
@@ -62,7 +62,12 @@ class Pair:
     def data(self, few: bool) -> dict:
         """Arguments for `spacy_da.train`."""
         target = self.few if few else None
-        return dict(task=self.task, source=self.sources, target=target, unlabeled=self.unlabeled)
+        return {
+            "task": self.task,
+            "source": self.sources,
+            "target": target,
+            "unlabeled": self.unlabeled,
+        }
 
     def redrawn(self, train: list[Record], seed: int) -> "Pair":
         picked = set(random.Random(seed).sample(range(len(train)), len(self.few)))
