@@ -1,6 +1,6 @@
 """Running a pipeline over records."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,7 +14,7 @@ from ..pipeline.factories import PROBABILITY
 from ..records import Mention, Record
 from ..tasks import Task, get_task
 
-_BATCH_CHARACTERS = 200_000
+_BATCH_CHARACTERS, _BATCH_RECORDS = 200_000, 1000
 
 
 def find_task(nlp: Language, task: str | None = None) -> tuple[Task, Component | None]:
@@ -27,6 +27,14 @@ def find_task(nlp: Language, task: str | None = None) -> tuple[Task, Component |
     return chosen, component
 
 
+def check_taggable(nlp: Language, record: Record, task: Task) -> None:
+    if task.name == "entity-type" and record.mentions is None and len(nlp.pipe_names) == 1:
+        raise InputError(
+            f"{record.origin}: the text marks no mentions, and no earlier component finds any. "
+            "Give JSONL with `spans`, or add da_entity_typer to a pipeline that sets entities."
+        )
+
+
 def _blank_doc(nlp: Language, record: Record, task: Task, spans_key: str) -> Doc:
     """The record's text, with only the annotation that the task takes as input."""
     if task.name == "entity-type" and record.mentions is not None:
@@ -34,11 +42,7 @@ def _blank_doc(nlp: Language, record: Record, task: Task, spans_key: str) -> Doc
         doc = to_doc(tokenize(bare, nlp.tokenizer), nlp.vocab, task.name)
         doc.spans[spans_key] = doc.spans.pop(SPANS_KEY)
         return doc
-    if task.name == "entity-type" and len(nlp.pipe_names) == 1:
-        raise InputError(
-            f"{record.origin}: the text marks no mentions, and no earlier component finds any. "
-            "Give JSONL with `spans`, or add da_entity_typer to a pipeline that sets entities."
-        )
+    check_taggable(nlp, record, task)
     if record.words is None:
         return nlp.tokenizer(record.text)  # nlp.max_length guards spaCy's parser, not us
     return to_doc(Record(record.text, record.words, record.spaces), nlp.vocab, task.name)
@@ -78,14 +82,16 @@ def tag_batch(
     return tagged
 
 
-def batches(records: Iterable[Record], max_records: int = 1000) -> Iterator[list[Record]]:
-    """What came before a bad record is still passed on."""
+def batches(
+    records: Iterable[Record], is_awaited: Callable[[], bool] = bool
+) -> Iterator[list[Record]]:
+    """A batch ends early if its answer is awaited. What precedes a bad record is passed on."""
     batch, size = [], 0
     try:
         for record in records:
             batch.append(record)
             size += len(record.text)
-            if size >= _BATCH_CHARACTERS or len(batch) >= max_records:
+            if size >= _BATCH_CHARACTERS or len(batch) >= _BATCH_RECORDS or is_awaited():
                 yield batch
                 batch, size = [], 0
     except InputError:
@@ -94,8 +100,6 @@ def batches(records: Iterable[Record], max_records: int = 1000) -> Iterator[list
     yield from [batch] if batch else []
 
 
-def tag_records(
-    nlp: Language, records: Iterable[Record], task: Task, probabilities: bool = False
-) -> Iterator[Record]:
+def tag_records(nlp: Language, records: Iterable[Record], task: Task) -> Iterator[Record]:
     for batch in batches(records):
-        yield from tag_batch(nlp, batch, task, probabilities)
+        yield from tag_batch(nlp, batch, task)

@@ -1,7 +1,6 @@
 """The command line. Commands import the API only when they run, so that --help is quick."""
 
 import logging
-import os
 import sys
 from typing import Annotated
 
@@ -15,7 +14,7 @@ from .convert import convert
 from .diagnose import diagnose
 from .evaluate import evaluate
 from .suggest import suggest
-from .tag import tag
+from .tag import discard_output, tag
 from .train import train
 
 app = typer.Typer(
@@ -59,8 +58,12 @@ def main(arguments: list[str] | None = None) -> None:
         app(arguments, prog_name="spacy-da")
     except InputError as error:
         sys.exit(f"Error: {error}")
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:  # such as a full disk behind stdout
+        try:
+            sys.stdout.flush()
+        except OSError:
+            discard_output()
+        sys.exit(f"Error: {error}.")
     finally:
         logger.removeHandler(_MESSAGES)
         logger.setLevel(logging.NOTSET)

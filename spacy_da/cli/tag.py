@@ -1,5 +1,6 @@
 """`spacy-da tag`"""
 
+import os
 from typing import Annotated
 
 from typer import Argument, Option
@@ -13,24 +14,43 @@ def tag(
         str, Argument(metavar="[INPUT]", help="Text, a line per document, or any format.")
     ] = "-",
     output: Annotated[
-        str, Option("--output", "-o", metavar="PATH", help="By default JSONL on stdout.")
+        str,
+        Option(
+            "--output",
+            "-o",
+            metavar="PATH",
+            help="A file, or FOLDER/ for a file per input file. By default JSONL on stdout.",
+        ),
     ] = "-",
     output_format: o.OutputFormat = None,
     probabilities: Annotated[
         bool, Option("--probabilities", help="Add each label's probability.")
     ] = False,
+    skip_bad: Annotated[
+        bool, Option("--skip-bad", help="Set bad records aside in a file, and go on.")
+    ] = False,
+    processes: Annotated[
+        int | None, Option(metavar="N", help="Workers: 1 by default, or one per CPU with --ray.")
+    ] = None,
+    ray: Annotated[
+        str | None,
+        Option(metavar="ADDRESS", help="Tag a folder of shards on the Ray cluster at HOST:PORT."),
+    ] = None,
     task: o.ModelTask = None,
     format: o.Format = None,
     encoding: o.Encoding = "utf-8",
 ) -> None:
     """Tag a file, a folder or standard input."""
-    from ..api.tagging import find_task, tag_records
-    from ..formats import ReadOptions, read, write
-    from ..pipeline.saving import load_pipeline
+    from ..api.scaling import tag_files
+    from ..api.streaming import Order
 
-    nlp = load_pipeline(model)
-    chosen = find_task(nlp, task)[0]
-    options = ReadOptions(format=format, encoding=encoding)
-    records = read(input, chosen.name, labelled=False, options=options)
-    tagged = tag_records(nlp, records, chosen, probabilities)
-    write(tagged, output, chosen.name, format=output_format, nlp=nlp)
+    order = Order(model, task, probabilities, format, encoding, output_format, skip_bad)
+    try:
+        tag_files(order, input, output, processes, ray)
+    except BrokenPipeError:  # the reader has had enough, which is no failure
+        discard_output()
+
+
+def discard_output() -> None:
+    """Python flushes stdout as it exits, and would report the same fault again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)

@@ -21,6 +21,7 @@ from .storage import FILES, dump_model, load_model
 logger = logging.getLogger("spacy_da")
 
 _DOMAINS = ("auto", "target", "base")
+_UNTRAINED = "untrained"  # an empty file, which tells this state from a model that went missing
 _BATCH_TOKENS = 8192  # enough to hide the cost of each array call, and few enough to stay cached
 
 
@@ -60,8 +61,15 @@ class Component(Pipe):
         if model.task.name != self.task:
             raise InputError(f"{self.name} needs a model for {self.task}, not {model.task.name}.")
         self._predictor = Predictor(model)
-        for label in self.labels:
-            self.vocab.strings.add(label)
+        self._add_strings(self.vocab)
+
+    def _strings(self) -> Iterable[str]:
+        """All that the component writes into a Doc."""
+        return self.labels
+
+    def _add_strings(self, vocab: Vocab) -> None:
+        for string in self._strings():  # they must outlive a memory zone
+            vocab.strings.add(string, allow_transient=False)  # type: ignore[call-arg]
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -95,8 +103,7 @@ class Component(Pipe):
     def _share_labels(self, docs: Sequence[Doc]) -> None:
         """A Doc may have another vocabulary than the pipeline's."""
         for vocab in {doc.vocab for doc in docs} - {self.vocab}:
-            for label in self.labels:
-                vocab.strings.add(label)
+            self._add_strings(vocab)
 
     def initialize(  # type: ignore[override]
         self,
@@ -110,12 +117,14 @@ class Component(Pipe):
         config: Any = None,
         seed: int = 0,
         threads: int = 1,
+        match_tokenizer: bool = False,
     ) -> None:
         """Fit the whole model. Corpora are paths or `@readers`; the source defaults to train."""
         from ..api.initializing import fit_component
 
         corpora = {"source": source, "target": target, "unlabeled": unlabeled}
         options = {"method": method, "config": config, "seed": seed, "threads": threads}
+        options["match_tokenizer"] = match_tokenizer
         fit_component(self, nlp or Language(self.vocab), get_examples, corpora, options)
 
     def _files(self) -> dict[str, bytes]:
@@ -138,13 +147,16 @@ class Component(Pipe):
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         Path(path).mkdir(parents=True, exist_ok=True)
-        for name, content in (self._files() or {"untrained": b""}).items():
+        files = self._files() or {_UNTRAINED: b""}
+        for name in {*FILES, _UNTRAINED} - files.keys():
+            (Path(path) / name).unlink(missing_ok=True)
+        for name, content in files.items():
             (Path(path) / name).write_bytes(content)
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
         folder = Path(path)
         files = {name: (folder / name).read_bytes() for name in FILES if (folder / name).is_file()}
-        if files or not (folder / "untrained").exists():
+        if files or not (folder / _UNTRAINED).exists():
             self._load(files, str(path))
         return self
 

@@ -1,11 +1,13 @@
 """A trained model, and its predictions on Docs."""
 
+import os
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, compress
 from typing import NamedTuple
+from weakref import WeakSet
 
 import numpy as np
 from numpy import ndarray
@@ -96,6 +98,13 @@ class Predictor:
         per_word = len(WordScores.offsets(model.featurizer)) * model.weights.matrix[0].nbytes
         self._room = min(_CACHE_WORDS, _CACHE_BYTES // per_word)
         self._forget()
+        _PREDICTORS.add(self)
+
+    def after_fork(self) -> None:
+        """The thread that held the lock does not exist in the child."""
+        if self._lock.locked():
+            self._lock = threading.Lock()
+            self._forget()
 
     def _forget(self) -> None:
         self._words = WordTable(self.model.split)
@@ -177,3 +186,8 @@ class Predictor:
             scores = emission_scores(self.model.weights, inputs)
             result[filled] = self.model.decoder.posterior(scores, inputs.starts).marginals
         return result
+
+
+_PREDICTORS: WeakSet[Predictor] = WeakSet()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: [each.after_fork() for each in _PREDICTORS])

@@ -43,7 +43,8 @@ class EntityRecognizer(Component):
         pieces = np.array(find_entities(self.crf.labels, path))
         firsts, ends = batch.hosts(pieces[0]), batch.hosts(pieces[1] - 1) + 1
         # Entities grow to whole host tokens. One that then overlaps the last is left out.
-        free = ~taken[firsts] & (firsts >= np.append(0, ends[:-1]))
+        n_taken = np.append(0, np.cumsum(taken))
+        free = (n_taken[firsts] == n_taken[ends]) & (firsts >= np.append(0, ends[:-1]))
         firsts, ends, pieces = firsts[free], ends[free], pieces[:, free]
         marks[~taken] = _OUT, 0
         inside = ranges(firsts, ends - firsts)

@@ -48,8 +48,11 @@ def load_pipeline(name: str | os.PathLike[str] | Language) -> Language:
 
 def check_destination(out: str | os.PathLike[str]) -> Path:
     path = Path(out).expanduser().resolve()
-    if path.exists() and not (path.is_dir() and (is_pipeline(path) or not any(path.iterdir()))):
+    was_saved = is_pipeline(path) and (path / "vocab").is_dir()  # a project may have the other two
+    if path.exists() and not (path.is_dir() and (was_saved or not any(path.iterdir()))):
         raise InputError(f"{out} exists and is not a pipeline. Choose another place, or remove it.")
+    if os.path.ismount(path):
+        raise InputError(f"{out} is a mount point, which cannot be replaced. Name a folder in it.")
     parent = next(folder for folder in path.parents if folder.exists())
     if not parent.is_dir() or not os.access(parent, os.W_OK):
         raise InputError(f"Cannot write {out}: {parent} is not a writable folder.")
@@ -65,6 +68,7 @@ def save_pipeline(nlp: Language, out: str | os.PathLike[str]) -> None:
             nlp.to_disk(draft)
             if is_pipeline(path):
                 _keep_other_files(path, draft)
+                _flush(draft)
                 _exchange(draft, path)
             else:
                 draft.replace(path)
@@ -86,6 +90,14 @@ def _keep_other_files(old: Path, new: Path) -> None:
             shutil.copytree(entry, new / entry.name, symlinks=True)
         else:
             shutil.copy2(entry, new / entry.name, follow_symlinks=False)
+
+
+def _flush(folder: Path) -> None:
+    """Some file systems report a full disk only now."""
+    for path in folder.rglob("*"):
+        if path.is_file() and os.access(path, os.W_OK):
+            with path.open("r+b") as file:
+                os.fsync(file.fileno())
 
 
 def _exchange(new: Path, old: Path) -> None:

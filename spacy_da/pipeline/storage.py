@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import math
+import zlib
 from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
@@ -34,6 +35,10 @@ _VIEWS = {
     "encoder": ("encoder_states", "EncoderStates"),
     "lexicon": ("lexicon", "Lexicon"),
 }
+_DAMAGE = (
+    *(ValueError, LookupError, TypeError, AttributeError, ArithmeticError),
+    *(EOFError, BadZipFile, zlib.error, RecursionError, NotImplementedError),
+)
 
 
 def _checksum(settings: Mapping[str, Any], arrays: bytes) -> str:
@@ -96,7 +101,7 @@ def load_model(files: Mapping[str, bytes], where: str) -> Model:
             return _assemble(settings, dict(arrays))
     except InputError:
         raise
-    except (ValueError, LookupError, TypeError, AttributeError, EOFError, BadZipFile) as error:
+    except _DAMAGE as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise InputError(
             f"The model in {where} is truncated or altered ({cause}). Copy or train it again."
@@ -109,14 +114,35 @@ def _require(condition: Any, fault: str) -> None:
 
 
 def _index(keys: ndarray) -> KeyIndex:
-    _require(keys.dtype == np.uint64 and keys.ndim == 1, "keys are not a list of hashes")
     index = KeyIndex(keys)
     _require(len(index) == len(keys), "keys repeat")
     return index
 
 
+def _check_block(block: Block, has_base: bool) -> None:
+    try:
+        block.over_tokens  # noqa: B018 (parses the templates)
+    except InputError:
+        raise ValueError("a template is unknown") from None
+    view: Any = block.view
+    if view and view.kind == "base":
+        _require(has_base, "the base is missing")
+    elif view and view.kind == "lexicon":
+        names = [name for some in view.classes for name in some]
+        _require(all(isinstance(name, str) for name in names), "a lexicon's labels are not names")
+        _require(type(view.reach) is int and view.reach > 0, "a lexicon's reach is out of range")
+
+
 def _assemble(settings: dict[str, Any], arrays: dict[str, ndarray]) -> Model:
     """Kernels check no index, so every shape that they rely on is checked here."""
+    for name, array in arrays.items():
+        _require(array.dtype.kind in "buif" and array.dtype.isnative, f"{name} is not numbers")
+        if name.endswith(("keys", "vocabulary", "base.words")):
+            _require(array.dtype == np.uint64 and array.ndim == 1, f"{name} is not hashes")
+        if name.endswith(("view.keys", "base.words")):
+            _index(array)
+        elif name.endswith("view.classes"):
+            _require(array.dtype.kind == "i" and (array >= 0).all(), f"{name} is not indices")
 
     def under(prefix: str) -> dict[str, ndarray]:
         return {k.removeprefix(prefix): a for k, a in arrays.items() if k.startswith(prefix)}
@@ -140,6 +166,8 @@ def _assemble(settings: dict[str, Any], arrays: dict[str, ndarray]) -> Model:
         for n, saved in enumerate(settings["blocks"])
     )
     _require(blocks and blocks[0].view is None, "the words' features are missing")
+    for block in blocks:
+        _check_block(block, "base" in settings and settings["base"]["attribute"] is not None)
     views = tuple(
         load_view(saved, f"dense{n}", (WordVectorView, TokenVectorView))
         for n, saved in enumerate(settings["dense"])
@@ -148,9 +176,12 @@ def _assemble(settings: dict[str, Any], arrays: dict[str, ndarray]) -> Model:
     n_dense = sum(featurizer.dense_size(view, task.classifies_spans) for view in views)
     shape = len(labels) + n_dense + featurizer.n_features, padded(len(labels)) // 8
     _require(arrays["present"].shape == shape, "the weights do not fit the features")
-    require_finite("weights", arrays["weights"])
+    present, values = np.unpackbits(arrays["present"], axis=1).view(bool), arrays["weights"]
+    _require(values.shape == (np.count_nonzero(present),), "the weights do not fit their places")
+    _require(values.dtype == np.float32, "the weights are of the wrong type")
+    require_finite("weights", values)
     weights = Weights.zeros(len(labels), n_dense, featurizer.n_features)
-    weights.matrix[np.unpackbits(arrays["present"], axis=1).view(bool)] = arrays["weights"]
+    weights.matrix[present] = values
     _require(not weights.matrix[:, len(labels) :].any(), "there are weights beyond the labels")
     numbers = settings["consistency"], settings["temperature"]
     _require(all(map(math.isfinite, numbers)) and numbers[1] > 0, "a setting is out of range")

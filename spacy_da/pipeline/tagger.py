@@ -29,6 +29,9 @@ class Tagger(Component):
         self._keeps_pos = bool(coarse)
         self._values = np.array(table, np.uint64)[:, : len(self._attributes)].copy()
 
+    def _strings(self) -> Iterable[str]:
+        return (*self.labels, "_SP")
+
     def annotate(self, docs: Sequence[Doc]) -> None:
         batch, path, posterior = self.predictor.label_tokens(docs, probabilities=self.probabilities)
         self._share_labels(docs)
