@@ -128,8 +128,17 @@ def _on_ray(
         )
         for row in done.iter_rows():
             yield pickle.loads(row["delivery"])
+    except ray.exceptions.RayError as error:
+        cause = str(error).strip().splitlines()[-1]
+        raise InputError(f"Ray gave up: {cause} Check that every node has spacy-da.") from None
     finally:
         ray.shutdown()
+    for _, destination in shards:
+        if destination is not None and not destination.exists():
+            raise InputError(
+                f"A worker wrote {destination}, but it is not here. Give --output a folder that "
+                "all nodes share."
+            )
 
 
 def _check_address(address: str) -> None:

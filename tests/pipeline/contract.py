@@ -39,9 +39,11 @@ def all_four():
 
 
 def serving(folder):
+    before = set(sys.modules)  # Thinc itself imports torch, where that is installed
     spacy.blank("en")
-    assert "spacy_da.pipeline.factories" in sys.modules
-    assert not {"numba", "sklearn", "datasets"} & sys.modules.keys()
+    new = sys.modules.keys() - before
+    assert "spacy_da.pipeline.factories" in new
+    assert not {"numba", "sklearn", "datasets", "torch"} & new
 
     nlp = all_four()
     expected = said(nlp.pipe(TEXTS))
