@@ -188,6 +188,11 @@ class Predictor:
         return result
 
 
+def _after_fork() -> None:
+    for predictor in _PREDICTORS:
+        predictor.after_fork()
+
+
 _PREDICTORS: WeakSet[Predictor] = WeakSet()
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=lambda: [each.after_fork() for each in _PREDICTORS])
+    os.register_at_fork(after_in_child=_after_fork)
