@@ -11,7 +11,7 @@ from ..features.featurizer import Featurizer
 from ..features.spans import find_connectors
 from ..tasks import Task
 from .data import Corpora, Data, tags_of, to_codes, to_tokens
-from .problem import TARGET, UNLABELED, Problem
+from .problem import IGNORED, TARGET, UNLABELED, Problem
 from .settings import Settings
 
 MAX_STATES = 1000  # transitions take memory and time by its square
@@ -39,8 +39,11 @@ def build_problem(
     parts = np.repeat([*range(len(names)), TARGET, UNLABELED], sizes)[owners]
     lambdas = np.repeat([*((source_weights or {}).get(name, 1.0) for name in names), 1, 1], sizes)
     weights = (lambdas * [record.weight for record in records])[owners].astype(np.float32)
-    if not weights[parts >= TARGET].any():
-        raise InputError("Every labelled example has the weight 0. Give some a weight above 0.")
+    roles = {"source": parts >= 0, "target": parts == TARGET, "unlabelled": parts == UNLABELED}
+    for role, members in roles.items():
+        if members.any() and not weights[members].any():
+            raise InputError(f"Every {role} example has the weight 0. Leave that data out instead.")
+    parts[weights == 0] = IGNORED
 
     templates = list(dict.fromkeys(["bias", *settings.features.templates]))
     featurizer = Featurizer()

@@ -68,6 +68,9 @@ class Problem:
     def noting(self, note: str) -> "Problem":
         return self._keeping(["fit", "model"], notes=(*self.notes, note))
 
+    def with_consistency(self, strength: float) -> "Problem":
+        return self._keeping(["fit"], consistency=strength)
+
     def adjusted(self, adjust: Callable[["Problem", Weights], Weights]) -> "Problem":
         """With a change to the weights after this fit and every later one."""
         return self._keeping(["fit"], after_fit=(*self.after_fit, adjust))
@@ -75,7 +78,7 @@ class Problem:
     def solved_by(self, weights: Weights) -> "Problem":
         """With a model that a step made itself. Later steps go on from it."""
         solved = self.replace(start=weights)
-        solved.__dict__["model"] = weights
+        solved.__dict__.update(model=weights, fit=Fit(weights, {}, 0.0, "made by a step"))
         return solved
 
     # Sequences, by number

@@ -51,6 +51,8 @@ def load_recipe(name: str, task: str, config: Mapping[str, Any] | None = None) -
             settings = load_settings(task, shipped("recipes", part.lower()), own)
         elif registry_name(part) in registry.misc or part in load_settings(task, own).steps:
             settings = load_settings(task, {"recipe": {"steps": [part]}}, own)
+        elif part.lower() == "auto":
+            raise InputError("auto chooses a whole recipe, so it cannot be joined with another.")
         else:
             near = get_close_matches(part.lower(), ["auto", *recipe_names()], 3)
             raise InputError(

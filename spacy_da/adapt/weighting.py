@@ -1,11 +1,14 @@
 """What the methods that weight source instances share."""
 
+import logging
 from typing import Any
 
 import numpy as np
 from numpy import ndarray
 
 from .problem import Problem
+
+logger = logging.getLogger("spacy_da")
 
 _COLLAPSED = 0.1  # an effective size below this share of the instances earns a warning
 _COMMON_FEATURES, _SVD_SAMPLE = 3000, 20_000
@@ -17,6 +20,8 @@ def source_weights(problem: Problem) -> ndarray:
 
 def with_source_weights(problem: Problem, weights: ndarray) -> Problem:
     """Scaled so that they sum to N_s, as equation 3.7 requires."""
+    if not problem.sequence_weights[problem.source].any():
+        logger.warning("An earlier step set the source aside, so weighting it changes nothing.")
     changed = problem.token_weights.copy()
     mean = weights.mean()
     changed[problem.tokens(problem.source)] = weights / mean if mean > 0 else 0

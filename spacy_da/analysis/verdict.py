@@ -3,6 +3,7 @@
 import logging
 from typing import Any
 
+from ..adapt.auto import MIN_LABELLED
 from ..adapt.auto.choice import Choice, Estimate
 from ..adapt.problem import Problem
 from ..adapt.recipes import Recipe
@@ -48,7 +49,7 @@ def verdict_of_choice(choice: Choice) -> dict[str, Any]:
     blend = {recipe.name: share for recipe, share in choice.blend}
     chosen = next(iter(blend))
     if len(blend) > 1:
-        chosen = "a blend of " + " and ".join(f"{name} ({s:.0%})" for name, s in blend.items())
+        chosen = "a blend of " + ", ".join(f"{name} ({s:.0%})" for name, s in blend.items())
     tried = ", ".join(choice.tried or ["baseline"])
     lines = [
         f"Tried: {tried}{'; the budget cut the search short' * choice.out_of_time}.",
@@ -80,21 +81,26 @@ def _adapted(choice: Choice) -> bool:
 
 def _effects(choice: Choice) -> list[str]:
     task, lines = choice.problem.data.task, []
+    has_labels = len(choice.problem.target) > 0
     if not _adapted(choice):
-        reason = "There was little to adapt" if choice.alike else "The model was not adapted"
-        lines.append(f"{reason}, so nothing was gained and nothing was lost on the source.")
+        reason = "There was little to adapt" if choice.alike else "No method was applied"
+        lines.append(f"{reason}: the model is a plain fit of all the labelled data.")
     elif choice.on_target:
         sure = "" if choice.on_target.interval[0] > 0 else " That may be no gain at all."
         lines.append(f"Estimated {task.measure} over baseline: {_change(choice.on_target)}.{sure}")
     else:
-        lines.append("The gain on your text cannot be estimated without target labels.")
+        lack = (
+            f"from under {MIN_LABELLED} distinct texts" if has_labels else "without target labels"
+        )
+        lines.append(f"The gain on your text cannot be estimated {lack}.")
     if choice.on_left_out:
         lines.append(
             f"With each source in turn as the target: {_change(choice.on_left_out)}. "
             "Your text may differ."
         )
     if found := choice.on_source:
-        lines.append(f"On {found.size:,} held-out source {task.units}: {_change(found)}.")
+        against = ", against baseline" * has_labels
+        lines.append(f"On {found.size:,} held-out source {task.units}{against}: {_change(found)}.")
     elif _adapted(choice) and len(choice.problem.source):
         lines.append("The source is too small to measure what was lost on it.")
     return lines
@@ -106,7 +112,7 @@ def _advice(choice: Choice) -> str:
     if choice.out_of_time:
         advice = "raise --budget, so that every candidate is tried."
     elif not len(problem.unlabeled) and not choice.alike:
-        advice = "add some thousands of target sentences as --unlabeled."
+        advice = f"add some thousands of unlabelled target {units} as --unlabeled."
     elif not len(problem.target):
         advice = f"label about 100 {units} (`spacy-da suggest` picks them) and add --target."
     if choice.on_source and choice.on_source.gain < -_NOTABLE_LOSS:

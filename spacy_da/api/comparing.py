@@ -50,7 +50,7 @@ def compare(
     chosen, start = get_task(task), Start(base, encoder, distill, lexicon, read_config(config))
     request = Request(
         *(chosen, name_sources(source), target, unlabeled, lang, start.config(chosen)),
-        *(threads, seed, weights or {}, match_tokenizer, ReadOptions(**reading), start),
+        *(threads, seed, weights or {}, match_tokenizer, ReadOptions.of(reading), start),
     )
     methods = [methods] if isinstance(methods, str) else methods or possible_methods(request)
     for method in methods:

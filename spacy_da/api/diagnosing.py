@@ -47,7 +47,7 @@ def diagnose(
         seed=seed,
         weights=weights or {},
         match_tokenizer=match_tokenizer,
-        reading=ReadOptions(**reading),
+        reading=ReadOptions.of(reading),
     )
     if report is not None:
         check_report_path(report)

@@ -52,7 +52,7 @@ def evaluate(
     """Score a pipeline, on raw text where the data has it. docs/reference.md lists the fields."""
     nlp = load_pipeline(model)
     chosen, component = find_task(nlp, task)
-    gold = Reader(chosen, ReadOptions(**reading)).labelled(data, "test")
+    gold = Reader(chosen, ReadOptions.of(reading)).labelled(data, "test")
     raw = has_raw_text(chosen, gold)
     matches = predict_matches(nlp, chosen, gold, raw)
     result = {"task": chosen.name, "measure": chosen.measure, "input": "text" if raw else "tokens"}

@@ -7,12 +7,15 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from itertools import combinations
+from itertools import combinations, islice
 from pathlib import Path
 from typing import Any
 
+from spacy.language import Language
+
 from ..errors import InputError
 from ..formats import UNKNOWN, ReadOptions, read
+from ..formats.huggingface import is_dataset
 from ..progress import stage
 from ..records import Record
 from ..tasks import Task
@@ -24,14 +27,18 @@ def _is_path(value: Any) -> bool:
     return isinstance(value, str | os.PathLike)
 
 
+def _is_file(value: Any) -> bool:
+    return _is_path(value) and os.path.isfile(os.path.expanduser(value))
+
+
 def name_sources(source: Any) -> dict[str, Any]:
     """From one corpus, a mapping of names to corpora, or a list of "[NAME=]PATH" or corpora."""
     if source is None:
         return {}
-    if type(source) is dict:
+    if isinstance(source, dict) and not is_dataset(source):
         return {str(name): corpus for name, corpus in source.items()}
     several = isinstance(source, list | tuple) and all(
-        _is_path(item) or isinstance(item, list) for item in source
+        _is_path(item) or isinstance(item, list | tuple | Iterator) for item in source
     )
     named: dict[str, Any] = {}
     for n, item in enumerate(source if several else [source], 1):
@@ -81,7 +88,11 @@ class Reader:
         self, corpus: Any, labelled: bool, options: ReadOptions, entry: dict[str, Any]
     ) -> Iterator[Record]:
         path = os.fspath(corpus) if _is_path(corpus) else None
-        is_file = path is not None and Path(path).expanduser().is_file()
+        is_file = _is_file(corpus)
+        if isinstance(corpus, list | tuple) and corpus and all(map(_is_file, corpus)):
+            for file in corpus:
+                yield from self._stream(file, labelled, options, entry)
+            return
         digest, count = hashlib.sha256(), 0
         for record in read(corpus, self.task.name, labelled=labelled, options=options):
             count += 1
@@ -106,6 +117,19 @@ def warn_of_idle_map(task: Task, options: ReadOptions, records: Iterable[Record]
         ):
             found = ", ".join(sorted(labels)[:20])
             logger.warning("--map %s=%s may have missed. The labels are now: %s", old, new, found)
+
+
+def warn_of_spans_in_tokens(nlp: Language, records: Iterable[Record]) -> None:
+    """Training cuts raw text at the entities' edges, which tagging cannot do."""
+    raw = islice((record for record in records if record.words is None and record.mentions), 300)
+    docs = ((nlp.tokenizer(record.text), record.mentions or ()) for record in raw)
+    lost = [doc.char_span(start, end) is None for doc, some in docs for start, end, _ in some]
+    if sum(lost) > 0.05 * len(lost):
+        logger.warning(
+            "%.0f%% of the entities start or end inside a token, so they cannot be found. "
+            "Check --lang, or give the tokens too.",
+            100 * sum(lost) / len(lost),
+        )
 
 
 def warn_of_renamed_labels(task: Task, corpora: Mapping[str, list[Record]]) -> None:

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
@@ -12,6 +12,7 @@ import numpy as np
 from spacy.language import Language
 
 from ..adapt.build import build_problem
+from ..adapt.cutting import sentences_of
 from ..adapt.data import Corpora, sample_text
 from ..adapt.problem import Problem
 from ..adapt.recipes import CUSTOM, check_step_settings
@@ -31,7 +32,7 @@ from .base_pipeline import BasePipeline, open_base
 from .basing import Basis, based_problem
 from .continuing import with_templates
 from .encoding import learns_from_text, with_encoder
-from .inputs import Reader, warn_of_idle_map, warn_of_renamed_labels
+from .inputs import Reader, warn_of_idle_map, warn_of_renamed_labels, warn_of_spans_in_tokens
 from .lexicons import read_lexicon, with_lexicon
 from .start import Start
 
@@ -76,7 +77,8 @@ class Request:
 
     @property
     def supplied(self) -> set[str]:
-        n_sources = len(self.sources) + (self.start.base is not None)
+        n_sources = sum(self.weights.get(name, 1) > 0 for name in self.sources)
+        n_sources += self.start.base is not None
         return supplied(n_sources, self.target is not None, self.unlabeled is not None)
 
 
@@ -124,7 +126,12 @@ class Job:
         return self.nlp
 
     def read_test(self, corpus: Any) -> list[Record]:
-        return Reader(self.request.task, self.request.reading).labelled(corpus, "test")
+        gold = Reader(self.request.task, self.request.reading).labelled(corpus, "test")
+        learnt = {r.text for r in chain(self.corpora.target, *self.corpora.sources.values())}
+        seen = sum(len(record.text) for record in gold if record.text in learnt)
+        if (share := seen / sum(len(record.text) for record in gold)) > 0.1:
+            logger.warning("%.0f%% of the test text is training data, so it flatters.", 100 * share)
+        return gold
 
 
 def prepare(request: Request, nlp: Language | None = None, methods: Sequence[str] = ()) -> Job:
@@ -162,12 +169,18 @@ def prepare(request: Request, nlp: Language | None = None, methods: Sequence[str
         if nlp is None:
             logger.info("%s.", conventions.describe())
 
+    def cut(records: Iterable[Record]) -> Iterable[Record]:
+        return records if task.classifies_spans else chain.from_iterable(map(sentences_of, records))
+
     def tokenized(records: list[Record]) -> list[Record]:
-        return [tokenize(record, splitter.tokenizer) for record in records]
+        return list(cut(tokenize(record, splitter.tokenizer) for record in records))
+
+    if task.name == "ner":
+        warn_of_spans_in_tokens(splitter, chain(target, *sources.values()))
 
     text = () if request.unlabeled is None else reader.unlabeled(request.unlabeled)
     with stage("tokenising"):
-        words = (_tokenize_briefly(record, splitter) for record in text)
+        words = cut(_tokenize_briefly(record, splitter) for record in text)
         sample, overflow = sample_text(words, settings.fit.max_unlabeled, request.seed)
         sources = {name: tokenized(records) for name, records in sources.items()}
         corpora = Corpora(sources, tokenized(target), sample, overflow)

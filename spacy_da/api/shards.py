@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import InputError
-from ..formats.sources import _NOT_DATA
+from ..formats.sources import NOT_DATA
 from ..formats.text import suffix
 from ..records import Record
 from .streaming import OnBad, Order, Worker
@@ -72,7 +72,7 @@ def find_shards(source: str, output: str, output_format: str | None) -> list[Sha
 
 def _files(folder: Path) -> Iterator[Path]:
     for path in sorted(folder.iterdir()):
-        if not _NOT_DATA.match(path.name):
+        if not NOT_DATA.match(path.name):
             yield from _files(path) if path.is_dir() else [path]
 
 

@@ -7,6 +7,7 @@ from ..adapt.auto.choice import Menu, joined
 from ..adapt.problem import Problem
 from ..adapt.recipes import CUSTOM, Recipe, load_recipe
 from ..analysis.verdict import verdict_of_choice, verdict_of_recipe
+from ..errors import InputError
 from .job import Job, Request
 
 AUTO = "auto"
@@ -36,6 +37,8 @@ def check_method(request: Request, method: str) -> None:
 def solve(job: Job, problem: Problem, method: str, budget: float | None = None) -> Solution:
     if recipe := _recipe(job.request, method):
         solved = recipe(problem)
+        if solved.prior is None and not solved.instance_weights(solved.labelled).any():
+            raise InputError(f"{recipe.name} leaves no labelled example a weight above 0.")
         solution = Solution(solved, recipe, verdict_of_recipe(recipe, solved))
     else:
         choice = choose(problem, Menu(problem, job.request.config), budget)

@@ -1,6 +1,5 @@
 """Solving and scoring a job that may start from a base or an encoder."""
 
-
 from numpy import ndarray
 
 from ..adapt.problem import Problem

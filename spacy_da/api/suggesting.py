@@ -40,7 +40,7 @@ def suggest(
     """The n examples most worth labelling, best first, with the model's labels to correct."""
     nlp = load_pipeline(model)
     chosen = find_task(nlp, task)[0]
-    records = suggest_records(nlp, chosen, unlabeled, n, seed, ReadOptions(**reading))
+    records = suggest_records(nlp, chosen, unlabeled, n, seed, ReadOptions.of(reading))
     return [to_doc(tokenize(record, nlp.tokenizer), nlp.vocab, chosen.name) for record in records]
 
 

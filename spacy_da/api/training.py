@@ -62,7 +62,7 @@ def train(
     chosen, start = get_task(task), Start(base, encoder, distill, lexicon, read_config(config))
     request = Request(
         *(chosen, name_sources(source), target, unlabeled, lang, start.config(chosen)),
-        *(threads, seed, weights or {}, match_tokenizer, ReadOptions(**reading), start),
+        *(threads, seed, weights or {}, match_tokenizer, ReadOptions.of(reading), start),
     )
     check_method(request, method)
     if budget is not None and not budget > 0:

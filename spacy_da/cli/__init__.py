@@ -1,5 +1,6 @@
 """The command line. Commands import the API only when they run, so that --help is quick."""
 
+import gc
 import logging
 import sys
 from typing import Annotated
@@ -42,18 +43,20 @@ def _options(
 class _Messages(logging.Handler):
     """Looks up stderr each time, since a progress display takes it over."""
 
+    last = ""  # a search may give the same warning at each fit
+
     def emit(self, record: logging.LogRecord) -> None:
+        if record.getMessage() == self.last:
+            return
+        self.last = record.getMessage()
         prefix = "Warning: " if record.levelno >= logging.WARNING else ""
         print(prefix + record.getMessage(), file=sys.stderr)
-
-
-_MESSAGES = _Messages()
 
 
 def main(arguments: list[str] | None = None) -> None:
     logger = logging.getLogger("spacy_da")
     logger.setLevel(logging.INFO)
-    logger.addHandler(_MESSAGES)
+    logger.addHandler(messages := _Messages())
     try:
         app(arguments, prog_name="spacy-da")
     except InputError as error:
@@ -65,5 +68,14 @@ def main(arguments: list[str] | None = None) -> None:
             discard_output()
         sys.exit(f"Error: {error}.")
     finally:
-        logger.removeHandler(_MESSAGES)
+        logger.removeHandler(messages)
         logger.setLevel(logging.NOTSET)
+
+
+def run() -> None:
+    """The program. Imports and corpora make many lasting objects, so the collector is slowed."""
+    gc.set_threshold(200_000)
+    try:
+        main()
+    finally:
+        gc.freeze()  # or it would walk them all once more on the way out

@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from numba import njit
+import numba
+
+njit: Any = numba.njit  # its stubs lack the options below
 
 # Kernels allocate nothing, so they need no reference counts, whose atomics would stall threads.
 _OPTIONS: dict[str, Any] = {

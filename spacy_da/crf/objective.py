@@ -83,7 +83,7 @@ def _targets(objective: Objective) -> Targets:
     weights = _spread_out("token weights", objective.token_weights, len(codes))
     codes = np.where(weights > 0, codes, UNKNOWN).astype(np.int32)
     margins = _spread_out("margins", objective.margins, n_labels)
-    free = objective.allowed[:, :-1].all(axis=0) & objective.allowed[:-1, -1].all()
+    free = np.all(objective.allowed[:, :-1] & objective.allowed[:-1, -1].all(), axis=0)
     return Targets(codes, np.ascontiguousarray(soft, np.float32), weights, margins, free)
 
 

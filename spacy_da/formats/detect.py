@@ -120,6 +120,8 @@ def _are_tokens(text: Text, rows: list[list[str]], separator: str) -> bool:
         many = len(rows) > 3 or separator == "\t" or any(map(is_entity_tag, tags)) and len(rows) > 1
         if many and len(tags) >= len(rows) / 2:
             return True
+        if separator == " " and all(text.head[:-1]):  # short texts repeat words too
+            continue
         if len(rows) >= 50 and len(rows[0]) <= 3 and 3 < len(set(column)) < len(rows) / 4:
             return True
     return False

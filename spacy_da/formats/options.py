@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from spacy_da.errors import InputError
 
@@ -23,6 +24,13 @@ class ReadOptions:
     unknown: str | None = None  # the marker of an unknown label; None: UNKNOWN
     encoding: str = "utf-8"
     on_bad: Callable[[InputError, str], None] | None = None  # takes a bad record's error and text
+
+    @classmethod
+    def of(cls, arguments: Mapping[str, Any]) -> "ReadOptions":
+        """From the keyword arguments that a public function has left over."""
+        if unknown := sorted(arguments.keys() - cls.__dataclass_fields__.keys()):
+            raise InputError(f"There is no argument {unknown[0]!r}. Check its spelling.")
+        return cls(**arguments)
 
 
 def check_choice(what: str, value: str, choices: Collection[str]) -> None:

@@ -49,7 +49,7 @@ _FILE_READERS: dict[str, Callable[[Path, Reading], Iterator[Record]]] = {
 _FILE_EXTENSIONS = {".spacy": "spacy", ".ann": "brat", ".parquet": "parquet", ".arrow": "hf"}
 READ_FORMATS = (*_TEXT_READERS, *_FILE_READERS)
 
-_NOT_DATA = re.compile(
+NOT_DATA = re.compile(
     r"\.|__|~\$|(readme|licen[cs]e|copying)(\.|$)|thumbs\.db$|desktop\.ini$|.*(\.conf|~)$"
     r"|_(success|metadata|common_metadata|started|committed)",  # left by Spark beside its shards
     re.IGNORECASE,
@@ -134,7 +134,7 @@ def _read_folder(folder: Path, reading: Reading) -> Iterator[Record]:
     if {"train", "test"} <= {part for path in paths for part in re.split(r"[\W_]", path.name)}:
         reading.note(str(folder), "train and test files are read as one. To part them, name one.")
     for path in paths:
-        if _NOT_DATA.match(path.name):
+        if NOT_DATA.match(path.name):
             reading.count("hidden, README, licence and settings files skipped")
         elif suffix(path) == ".ann" and format not in (None, "brat"):
             reading.count("brat annotation files skipped")

@@ -9,11 +9,13 @@ from constructed import document, named, nonsense, reviews, sentences, tagged
 
 import spacy_da
 from spacy_da import InputError
+from spacy_da.adapt.cutting import sentences_of
 from spacy_da.adapt.data import sample_text
 from spacy_da.adapt.recipes import recipe_names
 from spacy_da.docs import to_doc
 from spacy_da.features.neighbours import Neighbours
 from spacy_da.features.tokens import Tokens
+from spacy_da.formats import read
 from spacy_da.records import Mention, Record
 
 DEMO = Path(__file__).parents[2] / "corpora" / "demo"
@@ -84,8 +86,6 @@ def test_a_wrong_argument_gets_one_message(arguments, message):
 
 
 def test_docs_and_files_train_the_same_model(tmp_path):
-    from spacy_da.formats import read
-
     vocab = spacy.blank("en").vocab
     docs = [to_doc(record, vocab, "pos") for record in read(DEMO / "news.tsv", "pos")]
     ours, theirs = (spacy_da.train(task="pos", source=s) for s in (docs, DEMO / "news.tsv"))
@@ -162,3 +162,88 @@ def test_rare_pairs_are_forgotten_when_there_are_too_many(monkeypatch):
     counts.add(Tokens.of([["a", "b", f"rare{n}"] for n in range(100)]))
     assert len(counts.words) < 20
     assert counts.matrix()[counts.words.index("a"), counts.words.index("b")] == 100
+
+
+def test_a_long_text_is_learnt_as_its_sentences():
+    sentences = list(read(DEMO / "news.tsv", "pos"))
+    words, tags = ([x for r in sentences for x in getattr(r, name)] for name in ("words", "tags"))
+    whole, apart = (
+        spacy_da.evaluate(spacy_da.train(task="pos", source=s), DEMO / "biomedical-test.tsv")
+        for s in ([Record.from_words(words, tags=tags)], sentences)
+    )
+    assert whole["score"] == pytest.approx(apart["score"], abs=0.02)
+
+
+def test_cutting_keeps_every_word_and_entity():
+    text = named("We met Dr_Who_._Now/WHO here . " * 30 + "and_so_on_and_on_we_go/WHAT " * 100)
+    pieces = list(sentences_of(text))
+    assert len(pieces) > 25 and [word for p in pieces for word in p.words] == text.words
+
+    def names(records):
+        return [(r.text[a:b], label) for r in records for a, b, label in r.mentions]
+
+    assert names(pieces) == names([text])
+
+
+def verdict_of(**arguments):
+    return spacy_da.train(task="pos", source=DEMO / "news.tsv", **arguments).meta["spacy_da"][
+        "verdict"
+    ]
+
+
+def test_repeated_and_unlabelled_target_texts_do_not_flatter_the_estimate():
+    few = list(read(DEMO / "biomedical-few.tsv", "pos"))
+    assert verdict_of(target=few * 3)["candidates"][0]["score"] < 0.92
+    blank = [Record(r.text, r.words, tags=[None] * len(r.words)) for r in few[3:]]
+    verdict = verdict_of(target=few[:3] + blank, unlabeled=[DEMO / "biomedical.txt"])
+    assert verdict["target"] is None and "from under 10 distinct texts" in verdict["lines"][2]
+
+
+def test_one_long_text_is_enough_to_adapt_to():
+    text = (DEMO / "biomedical.txt").read_text("utf-8")
+    assert verdict_of(unlabeled=[text])["chosen"] == "context-vectors"
+
+
+def test_a_source_of_weight_zero_is_as_good_as_absent():
+    source = {"a": DEMO / "news.tsv", "b": DEMO / "biomedical-few.tsv"}
+    data = {"task": "pos", "source": source, "unlabeled": DEMO / "biomedical.txt"}
+    assert spacy_da.train(**data, weights={"b": 0}).meta["spacy_da"]["recipe"] == "context-vectors"
+    with pytest.raises(InputError, match="two source domains"):
+        spacy_da.train(**data, weights={"b": 0}, method="mixture")
+    with pytest.raises(InputError, match="weight 0"):
+        spacy_da.train(**data, weights={"a": 0, "b": 0})
+
+
+def test_a_step_that_leaves_the_objective_alone_keeps_the_mixture():
+    source = {"a": DEMO / "news.tsv", "b": DEMO / "biomedical-few.tsv"}
+    data = {"task": "pos", "source": source, "unlabeled": DEMO / "biomedical.txt"}
+    config = {"steps": {"consistency": {"strength": 0}}}
+    methods = ["mixture", "mixture+consistency"]
+    rows = spacy_da.compare(DEMO / "biomedical-test.tsv", **data, methods=methods, config=config)
+    assert rows[0]["score"] != rows[1]["score"] == rows[2]["score"]
+
+
+def test_a_test_file_that_was_learnt_from_and_entities_inside_tokens_are_warned_of(caplog):
+    verdict_of(test=DEMO / "news.tsv")
+    spacy_da.train(task="ner", source=[Record("antiBob came", mentions=[Mention(4, 7, "WHO")])])
+    assert "100% of the test text" in caplog.text and "100% of the entities" in caplog.text
+
+
+def test_short_repetitive_lines_are_texts_and_not_columns(tmp_path):
+    lines = ["Add to cart", "Reset my password", "Where is Bob", "Call me later"] * 50
+    (tmp_path / "short.txt").write_text("\n".join(lines) + "\n")
+    assert [r.text for r in read(tmp_path / "short.txt", "ner", labelled=False)] == lines
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"unlabeled": "The kinase binds DNA. " * 30}, "does not exist"),
+        ({"unlabelled": ["Text."]}, "no argument 'unlabelled'"),
+        ({"method": "auto+bootstrap"}, "cannot be joined"),
+        ({"method": "lambdas", "config": {"steps": {"lambdas": {"source": 0}}}}, "weight above 0"),
+    ],
+)
+def test_likely_slips_get_one_message(arguments, message):
+    with pytest.raises(InputError, match=message):
+        verdict_of(**arguments)

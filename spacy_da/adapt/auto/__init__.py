@@ -4,7 +4,7 @@ import math
 import time
 
 from ..problem import Problem
-from .choice import Choice, Menu
+from .choice import Choice, Menu, target_folds
 from .cross_validation import choose_by_labels
 from .label_free import choose_without_labels
 from .signs import word_shift
@@ -17,7 +17,7 @@ def choose(problem: Problem, menu: Menu, budget: float | None = None) -> Choice:
     deadline = time.monotonic() + (budget or math.inf)
     shift = word_shift(problem)
     alike = shift is not None and shift < LITTLE_SHIFT
-    if len(problem.folds(problem.target, MIN_LABELLED)) == MIN_LABELLED:
+    if len(target_folds(problem, 10 * MIN_LABELLED)) >= MIN_LABELLED:
         choice = choose_by_labels(problem, menu, alike, deadline)
     else:
         choice = choose_without_labels(problem, menu, alike, deadline)

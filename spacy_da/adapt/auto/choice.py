@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
-from ...crf.arrays import Weights
+from ...crf.arrays import UNKNOWN, Weights
 from ..problem import Problem
 from ..recipes import Recipe, load_recipe
 from ..settings import load_settings
@@ -85,8 +85,22 @@ def blended(problems: list[Problem], shares: list[float]) -> Problem:
     return problems[0].solved_by(Weights.mix([problem.model for problem in problems], shares))
 
 
+def target_folds(problem: Problem, k: int) -> list[ndarray]:
+    """Folds of the target sequences that have a label. A repeated text joins its first copy,
+    unless it is short enough to recur by chance."""
+    known = np.append(0, np.cumsum(problem.codes != UNKNOWN))[problem.inputs.starts]
+    sequences, tokens = problem.target[np.diff(known)[problem.target] > 0], problem.data.tokens
+    homes: dict[Any, int] = {}
+    which = np.zeros(len(problem.parts), int)
+    for n, fold in enumerate(problem.folds(sequences, k)):
+        for sequence, text in zip(fold, problem.data.records[fold].tolist(), strict=True):
+            words = tokens.ids[tokens.starts[text] : tokens.starts[text + 1]]
+            which[sequence] = homes.setdefault(words.tobytes() if len(words) >= 8 else text, n)
+    return [sequences[which[sequences] == n] for n in np.unique(which[sequences])]
+
+
 def source_slice(problem: Problem) -> ndarray:
-    """A tenth of each source, or about 300 texts of a large one, to measure what adapting costs there."""
+    """A tenth of each source, or about 300 of its texts, to measure what adapting costs there."""
     held = [np.empty(0, np.int64)]
     for sequences in problem.sources.values():
         texts = len(np.unique(problem.data.records[sequences]))

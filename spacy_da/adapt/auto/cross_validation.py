@@ -12,7 +12,7 @@ from ...tasks.base import score
 from ..problem import IGNORED, Problem
 from ..recipes import Recipe
 from ..resampling import resampled_scores
-from .choice import BASELINE, Choice, Menu, blended, keep_baseline, source_slice
+from .choice import BASELINE, Choice, Menu, blended, keep_baseline, source_slice, target_folds
 from .label_free import estimate
 
 _FOLDS = 4
@@ -27,7 +27,7 @@ class Trials:
 
     def __init__(self, problem: Problem) -> None:
         self._problem, self.source = problem, source_slice(problem)
-        folds = problem.folds(problem.target, _FOLDS)
+        folds = target_folds(problem, _FOLDS)
         sizes = np.cumsum([0, *(problem.inputs.lengths[fold].sum() for fold in folds)])
         self.folds = [fold for fold, before in zip(folds, sizes, strict=False) if before < _ENOUGH]
         self.scored: list[list[Scored]] = []  # by candidate: the source slice, then each fold

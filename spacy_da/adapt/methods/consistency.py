@@ -8,4 +8,4 @@ from ..steps import step
 @step("consistency")
 def consistency(problem: Problem, strength: Amount = 4.0) -> Problem:
     """It acts when tagging, and on later pseudo-labels. Mentions and documents are left alone."""
-    return problem.replace(consistency=0.0 if problem.data.task.classifies_spans else strength)
+    return problem.with_consistency(0.0 if problem.data.task.classifies_spans else strength)

@@ -1,14 +1,17 @@
 """Feature dropout, so that no prediction rests on one memorised word."""
 
+import logging
+
 from ...crf.adagrad import AdaGrad
-from ...errors import InputError
 from ..problem import Problem
 from ..settings import Rate
 from ..steps import step
+
+logger = logging.getLogger("spacy_da")
 
 
 @step("dropout")
 def dropout(problem: Problem, share: Rate = 0.5) -> Problem:
     if not isinstance(problem.optimizer, AdaGrad):
-        raise InputError('Dropout needs the stochastic optimiser: set fit.optimizer = "adagrad".')
+        logger.warning("L-BFGS has no dropout, so that step changes nothing.")
     return problem.with_optimizer(dropout=share)

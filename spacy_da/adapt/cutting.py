@@ -1,0 +1,61 @@
+"""Cutting a long text into sentences: the optimiser steps, and folds are drawn, once per record."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from ..docs import token_spans
+from ..features.tokens import chain_starts, sentence_starts, word_roles
+from ..records import Mention, Record
+
+_SHORT, _LONG, _FEW_SENTENCES = 60, 300, 5
+
+
+def sentences_of(record: Record) -> Iterator[Record]:
+    """No entity is cut. Text without sentence marks is cut every few hundred tokens."""
+    words = record.words or []
+    cuts = _cuts(record, words) if len(words) > _SHORT else []
+    if len(cuts) <= 2 or (len(words) <= _LONG and len(cuts) <= _FEW_SENTENCES + 1):
+        yield record
+        return
+    starts = [*record.word_starts(), len(record.text) + 1]
+    mentions, unknown = (
+        sorted(record.mentions or (), key=_start),
+        sorted(record.unknown, key=_start),
+    )
+    for first, end in pairwise(cuts):
+        begin, stop = starts[first], starts[end]
+        piece = Record.from_words(words[first:end], record.spaces and record.spaces[first:end])
+        yield replace(
+            piece,
+            tags=record.tags and record.tags[first:end],
+            mentions=record.mentions and _within(mentions, begin, stop),
+            unknown=_within(unknown, begin, stop),
+            weight=record.weight,
+            origin=record.origin,
+        )
+
+
+def _cuts(record: Record, words: list[str]) -> list[int]:
+    places = np.flatnonzero([not word.isspace() for word in words])
+    roles, ends = word_roles([words[place] for place in places]), np.array([0, len(places)])
+    inner = places[chain_starts(roles, sentence_starts(roles, ends), ends)[1:-1]].tolist()
+    spaced = (range(a, b, _LONG) for a, b in pairwise([0, *inner, len(words)]))
+    depth = [0] * (len(words) + 1)
+    for first, end, _ in token_spans(record, [*(record.mentions or ()), *record.unknown]):
+        depth[min(first + 1, end)] += 1
+        depth[end] -= 1
+    inside = list(accumulate(depth))
+    return [*(cut for some in spaced for cut in some if not inside[cut]), len(words)]
+
+
+def _start(mention: Mention) -> int:
+    return mention.start
+
+
+def _within(mentions: list[Mention], begin: int, stop: int) -> list[Mention]:
+    first, end = (bisect_left(mentions, at, key=_start) for at in (begin, stop))
+    return [Mention(a - begin, b - begin, label) for a, b, label in mentions[first:end]]
