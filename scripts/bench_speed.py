@@ -2,7 +2,8 @@
 
     python scripts/bench_speed.py CORPORA [--parts train tag scale cold]
 
-Times are wall-clock: the best of three for ours, and one run of the peer's long fits.
+Times are wall-clock: the best of three, but one run of the peer's long fits, and the median of
+nine alternating fits for threads.
 """
 
 import os
@@ -10,7 +11,9 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 import spacy
@@ -61,7 +64,8 @@ def bench_training(corpora: Path, scratch: Path) -> None:
     print_row("peak memory of the command", f"{memory:.0f} MB", "", "")
     ours, _ = timed(lambda: build_problem(task, Corpora({"": train}), settings).model)
     problem = build_problem(task, Corpora({"": train}), settings)
-    one, two = (timed(lambda n=n: problem.with_optimizer(threads=n).model)[0] for n in (1, 2))
+    fits = [timed(lambda n=n: problem.with_optimizer(threads=n).model, 1)[0] for n in (1, 2) * 9]
+    one, two = median(fits[::2]), median(fits[1::2])
     nlp = spacy_da.train(task="pos", source=train, threads=2)
     accuracy = spacy_da.evaluate(nlp, test)["score"]
     ratio_row(f"fit on two threads ({accuracy:.2%}), against one", two, one)
@@ -88,12 +92,15 @@ def bench_tagging(corpora: Path, scratch: Path) -> None:
             times.append(timed(lambda nlp=nlp, docs=docs: consume(nlp.pipe(docs)), 1)[0])
         ratio_row(f"tagging {size:,} tokens of ready Docs, {method}", min(times), theirs)
     texts = [running_text([record]).text for record in records]
-    times = [], []
-    for _ in range(3):
-        for runs, ours in zip(times, (True, False), strict=True):
-            nlp = spacy.load(scratch / "out") if ours else spacy.blank("en")
-            runs.append(timed(lambda nlp=nlp: consume(nlp.pipe(texts)), 1)[0])
-    ratio_row("raw text to tags, against spaCy's tokenizer alone", *map(min, times))
+    makers = [
+        lambda: spacy.load(scratch / "out"),
+        lambda: spacy.blank("en"),
+        lambda: spacy.load(scratch / "out", exclude=["da_tagger"]),
+    ]
+    times = [timed(partial(consume, make().pipe(texts)), 1)[0] for make in makers * 3]
+    ours, default, matched = (min(times[n::3]) for n in range(3))
+    ratio_row("raw text to tags, against spaCy's default tokenizer alone", ours, default)
+    ratio_row("the same, against the pipeline's tokenizer alone", ours, matched)
 
 
 def bench_scale(corpora: Path, scratch: Path) -> None:

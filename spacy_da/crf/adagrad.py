@@ -19,6 +19,7 @@ from .objective import Fit, Layout, Objective, Worker
 from .simd import LANES, load, maximum, store
 from .sweep import Update
 
+_RUN = 32  # neighbours share rare words, so they go to one thread
 _SEQUENCES_PER_THREAD = 1000  # with fewer, merging the threads' weights costs more than it saves
 
 
@@ -119,7 +120,7 @@ class AdaGrad:
         # Skipping unlikely labels is safe only where every label can follow every other.
         cutoff = self.negligible * 1e-3 if objective.allowed.all() else 0.0
         random = np.random.default_rng(self.seed)
-        owners = np.arange(len(visits)) * 16 * threads // max(len(visits), 1) % threads
+        owners = np.arange(len(visits)) // _RUN % threads
 
         def run(n: int, rate: float, order: ndarray, seeds: ndarray) -> float:
             settings = (

@@ -123,10 +123,12 @@ def test_a_base_a_lexicon_and_a_teacher_combine(tiny_encoder, news_pipeline, dat
 
 
 def test_an_encoder_that_has_changed_or_gone_is_refused(tiny_encoder, data, tmp_path):
+    import torch
     import transformers
 
     encoder, out = shutil.copytree(tiny_encoder, tmp_path / "encoder"), tmp_path / "out"
     spacy_da.train(out, task="pos", encoder=encoder, **data)
+    torch.manual_seed(1)
     transformers.BertModel(transformers.AutoConfig.from_pretrained(encoder)).save_pretrained(
         encoder
     )
