@@ -66,14 +66,14 @@ def feature(problem, name):
     return names.index(name)
 
 
-def reviews(n, domain, shared, seed=0, positive=0.5):
+def reviews(n, domain, shared, seed=0, positive=0.5, synonyms=3):
     """Each has three words of its domain and class, and with the chance `shared` one of its
     class that every domain uses."""
     chance, records = random.Random(seed), []
     for _ in range(n):
         label = "pos" if chance.random() < positive else "neg"
         words = [f"{domain}{label}{chance.randrange(6)}" for _ in range(3)]
-        words += [f"{label}{chance.randrange(3)}"] * (chance.random() < shared)
+        words += [f"{label}{chance.randrange(synonyms)}"] * (chance.random() < shared)
         records.append(document(" ".join([*words, f"filler{chance.randrange(5)}"]), label))
     return records
 

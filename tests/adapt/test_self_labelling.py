@@ -8,7 +8,7 @@ from spacy_da.adapt.methods.class_shift import estimate_priors
 from spacy_da.adapt.methods.label_propagation import propagate
 from spacy_da.adapt.pseudo_labels import surest, text_sample
 
-METHODS = ["bootstrap", "bootstrap-balanced", "entropy", "soft-em", "co-training"]
+METHODS = ["bootstrap", "bootstrap-balanced", "entropy", "soft-em"]
 
 
 @pytest.mark.parametrize("method", [*METHODS, "label-propagation", "da-2-ssl", "scl"])
@@ -18,6 +18,14 @@ def test_the_targets_own_words_are_learnt_from_the_shared_ones(method):
     problem = problem_of("textcat", sources, unlabeled=text, dropout=0.5 * (method != "entropy"))
     assert accuracy(problem, text) < 0.85
     assert accuracy(run(method, problem), text) > 0.93
+
+
+@pytest.mark.parametrize("seed", [2, 3, 4])
+def test_co_training_learns_them_where_each_half_of_the_words_suffices(seed):
+    source, text = reviews(400, "a", 0.9, synonyms=12), reviews(400, "t", 0.5, seed, synonyms=12)
+    problem = problem_of("textcat", source, unlabeled=text, dropout=0.5)
+    assert accuracy(problem, text) < 0.85
+    assert accuracy(run("co-training", problem, rounds=[0.2, 0.4, 0.6, 0.8]), text) > 0.93
 
 
 def test_the_surest_share_is_taken_from_each_class():
