@@ -70,6 +70,14 @@ def test_the_prior_shift_settles_an_undecided_text_for_the_common_class():
         ) == {label}
 
 
+def test_the_prior_shift_moves_nothing_when_the_text_is_the_source():
+    source = reviews(300, "a", 0.5, positive=0.1)
+    problem = problem_of("textcat", source, unlabeled=source, margin=5, temperature=10)
+    before, after = (p.marginals(p.unlabeled) for p in (problem, run("prior-shift", problem)))
+    assert before.mean(axis=0).min() > 0.15  # so the model's shares are not the labels'
+    np.testing.assert_allclose(after, before, atol=0.005)
+
+
 def test_shares_are_matched_to_the_labels_or_to_those_stated():
     source, text = reviews(400, "a", 0.7, positive=0.3), reviews(400, "a", 0.7, seed=1)
     problem = problem_of("textcat", source, unlabeled=text)

@@ -102,28 +102,32 @@ def rate_matching(problem: Problem, factor: Positive = 1.0) -> Problem:
     )
 
 
-def estimate_priors(marginals: ndarray, trained: ndarray) -> ndarray:
-    """The target's class shares, by EM (Saerens et al. 2002), with one pseudo-count in all."""
-    shares = trained
+def estimate_priors(marginals: ndarray, trained: ndarray, caution: float = 0.0) -> ndarray:
+    """The target's class shares, by EM (Saerens et al. 2002).
+
+    The trained shares count as `caution` times the text, and one instance more. Without that,
+    EM takes a model's doubt on new text for a rare class, and runs away to it.
+    """
+    shares, pseudo_count = trained, 1 + caution * len(marginals)
     for _ in range(100):
         ratios = shares / trained
         expected = (1 / (marginals @ ratios)) @ marginals * ratios
-        shares = (expected + trained) / (len(marginals) + 1)
+        shares = (expected + pseudo_count * trained) / (len(marginals) + pseudo_count)
     return shares
 
 
-def _shift_priors(problem: Problem, weights: Weights) -> Weights:
-    codes = problem.codes[problem.tokens(problem.labelled)]
-    counts = problem.instance_weights(problem.labelled)[codes >= 0]
+def _shift_priors(problem: Problem, weights: Weights, caution: float) -> Weights:
+    """The trained shares are the model's own mean probabilities. A margin or dropout makes those
+    differ from the labels' shares, and that gap is no shift."""
     members = np.eye(problem.classes.max() + 1)[problem.classes]
-    trained = np.bincount(codes[codes >= 0], counts, problem.n_labels) @ members + 0.5
+    counts = problem.instance_weights(problem.labelled)
+    trained = counts @ problem.marginals(problem.labelled, weights) @ members + 0.5
     trained /= trained.sum()
     marginals = problem.marginals(text_sample(problem, _SAMPLE), weights) @ members
-    return _shifted(
-        problem, weights, members @ np.log(estimate_priors(marginals, trained) / trained)
-    )
+    shares = estimate_priors(marginals, trained, caution)
+    return _shifted(problem, weights, members @ np.log(shares / trained))
 
 
 @step("prior-shift", needs=["unlabeled"])
-def prior_shift(problem: Problem) -> Problem:
-    return problem.adjusted(_shift_priors)
+def prior_shift(problem: Problem, caution: Amount = 0.2) -> Problem:
+    return problem.adjusted(partial(_shift_priors, caution=caution))
