@@ -1,6 +1,6 @@
 """Training and tagging speed on pos/biomedical, beside CRFsuite. Run it on an idle machine.
 
-    python scripts/bench_speed.py CORPORA [--parts train tag scale cold]
+    python scripts/bench_speed.py CORPORA [--parts train tag scale cold auto]
 
 Times are wall-clock: the best of three, but one run of the peer's long fits, and the median of
 nine alternating fits for threads.
@@ -10,15 +10,17 @@ import os
 import subprocess
 import sys
 import time
+from argparse import Namespace
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
 import spacy
 from bench_accuracy import running_text
-from pairs import load, parser, path_of, print_header, print_row
+from pairs import load, open_pairs, parser, path_of, print_header, print_row
 from peer import Peer
 from spacy.tokens import Doc
 
@@ -121,6 +123,14 @@ def bench_cold(corpora: Path, scratch: Path) -> None:
     print_row("added by a cold compile cache", f"{cold - warm:.1f} s", "", "")
 
 
+def bench_search(corpora: Path, scratch: Path) -> None:
+    for pair in open_pairs(Namespace(corpora=corpora, split="test", targets=["pos", "gene"])):
+        everything = [*chain(*pair.sources.values()), *pair.train]
+        theirs, _ = timed(partial(Peer, pair.task, everything, "lbfgs"), 1)
+        ours = max(timed(partial(spacy_da.train, **pair.data(few)), 1)[0] for few in (False, True))
+        ratio_row(f"auto for {pair.target}, against 100 L-BFGS iterations", ours, theirs)
+
+
 def consume(docs: object) -> None:
     for _ in docs:
         pass
@@ -130,7 +140,13 @@ def ratio_row(name: str, ours: float, theirs: float) -> None:
     print_row(name, f"{ours:.2f} s", f"{theirs:.2f} s", f"{theirs / ours:.2f}x")
 
 
-PARTS = {"train": bench_training, "tag": bench_tagging, "scale": bench_scale, "cold": bench_cold}
+PARTS = {
+    "train": bench_training,
+    "tag": bench_tagging,
+    "scale": bench_scale,
+    "cold": bench_cold,
+    "auto": bench_search,
+}
 
 
 def main() -> None:

@@ -7,9 +7,10 @@ from spacy_da.adapt.auto.choice import Menu
 from spacy_da.adapt.auto.cross_validation import chances
 from spacy_da.adapt.auto.signs import word_shift
 from spacy_da.adapt.problem import IGNORED
-from spacy_da.adapt.resampling import paired_gain
+from spacy_da.adapt.resampling import on_new_documents, paired_gain
 from spacy_da.adapt.steps import step
 from spacy_da.analysis.verdict import verdict_of_choice
+from spacy_da.tasks import get_task
 
 
 @step("test-swap")
@@ -99,3 +100,9 @@ def test_the_paired_interval_matches_the_normal_approximation():
     half = 1.96 * (ours * 1.0 - theirs).std() / 1500**0.5
     assert gain == pytest.approx(ours.mean() - theirs.mean())
     assert (low, high) == pytest.approx((gain - half, gain + half), abs=0.003)
+
+
+def test_an_interval_from_sentences_is_doubled_and_one_from_documents_is_not():
+    assert on_new_documents(get_task("ner"), 0.1, 0.04, 0.2) == pytest.approx((-0.02, 0.3))
+    assert on_new_documents(get_task("textcat"), 0.1, 0.04, 0.2) == pytest.approx((0.04, 0.2))
+    assert on_new_documents(get_task("pos"), 0.8, 0.5, 1.0) == pytest.approx((0.2, 1.0))

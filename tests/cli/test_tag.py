@@ -37,6 +37,8 @@ def tag(capsys):
 def start(*arguments, **pipes):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, **pipes}
     command = [sys.executable, "-m", "spacy_da", "tag", *map(str, arguments)]
+    if os.name == "posix":  # a shell's background job inherits an ignored Ctrl-C
+        pipes["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     return subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True, **pipes)
 
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy import ndarray
@@ -11,8 +12,17 @@ from ...progress import stage
 from ...tasks.base import score
 from ..problem import IGNORED, Problem
 from ..recipes import Recipe
-from ..resampling import resampled_scores
-from .choice import BASELINE, Choice, Menu, blended, keep_baseline, source_slice, target_folds
+from ..resampling import on_new_documents, resampled_scores
+from .choice import (
+    BASELINE,
+    Choice,
+    Estimate,
+    Menu,
+    blended,
+    keep_baseline,
+    source_slice,
+    target_folds,
+)
 from .label_free import estimate
 
 _FOLDS = 4
@@ -70,6 +80,10 @@ def chances(counts: ndarray, expected: Sequence[float], spread: float, seed: int
     return np.bincount(drawn.argmax(axis=0), minlength=len(counts)) / drawn.shape[1]
 
 
+def _forecast(problem: Problem, found: Estimate) -> Estimate:
+    return replace(found, interval=on_new_documents(problem.data.task, found.gain, *found.interval))
+
+
 def choose_by_labels(problem: Problem, menu: Menu, alike: bool, deadline: float) -> Choice:
     trials, represented = Trials(problem), menu.representation(problem)
     recipes = [BASELINE, *menu.candidates(menu.settings.with_labels)]
@@ -84,7 +98,7 @@ def choose_by_labels(problem: Problem, menu: Menu, alike: bool, deadline: float)
 
     names = [BASELINE, *map(menu.full, recipes[1:n])]
     on_source, on_folds = zip(*map(trials.counts, np.eye(n)), strict=True)
-    found = [estimate(counts, on_folds[0], problem.seed) for counts in on_folds]
+    found = [_forecast(problem, estimate(counts, on_folds[0], problem.seed)) for counts in on_folds]
     tried = {recipe.name: result for recipe, result in zip(names, found, strict=True)}
     spread = menu.settings.spread
     expected = [0, *[-spread] * (n - 1)] if alike else [-1.5 * spread, 0, *[-spread / 3] * (n - 2)]
@@ -112,7 +126,7 @@ def choose_by_labels(problem: Problem, menu: Menu, alike: bool, deadline: float)
         if on_target.gain > 0
         else f"it usually helps, and cross-validation on {units} cannot rule that out",
         dict(tried),
-        on_target=on_target,
+        on_target=_forecast(problem, on_target),
         on_source=estimate(source, on_source[0], problem.seed) if len(source) else None,
         out_of_time=late,
     )

@@ -9,7 +9,7 @@ from ...features.base_labels import BASE, OWN_LABEL, BaseLabels
 from ...features.templates import Templates
 from ...tasks.base import score
 from ..problem import Problem
-from ..resampling import paired_gain
+from ..resampling import on_new_documents, paired_gain
 from ..settings import Count, Rate, Share
 from ..steps import step
 
@@ -97,6 +97,7 @@ def _compared(problem: Problem, counts: ndarray) -> str:
     labels = np.array([numbers.get(word, foreign) for word in given.words])[given.ids]
     before = problem.counts(target, labels[problem.tokens(target)])
     gain, low, high = paired_gain(counts, before, problem.seed)
+    low, high = on_new_documents(problem.data.task, gain, low, high)
     return (
         f"On held-out target labels, {problem.data.task.measure} is {score(before.sum(0)):.1%} for "
         f"the base and {score(counts.sum(0)):.1%} adapted ({100 * gain:+.1f} points, 95% interval "
