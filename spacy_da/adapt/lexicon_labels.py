@@ -8,6 +8,8 @@ from ..features.base_labels import BASE
 from ..features.lexicon import NAMELESS, Lexicon, Matches
 from .problem import UNLABELED, Problem
 
+_MIN_CHANCE = 0.1
+
 
 def _labels(problem: Problem, lexicon: Lexicon, prefix: str) -> ndarray:
     """Each class's label. UNKNOWN if it has none that the model knows, or several."""
@@ -42,10 +44,29 @@ def with_partial_labels(
     agrees = problem.classes[given] == problem.classes[opening]
     votes = np.where(agrees, 1, -1) * (usable & (given >= 0) & _is_corpus(problem, parts))
     usable &= (parts == UNLABELED) & (np.bincount(matches.entries, votes)[matches.entries] >= 0)
+    if task.name == "ner" and len(problem.target) and len(problem.source) and usable.any():
+        usable[usable] = _plausible(
+            problem, matches.entries[usable], firsts[usable], opening[usable]
+        )
     codes = problem.codes.copy()
     codes[ranges(firsts[usable], lengths[usable])] = np.repeat(later[usable], lengths[usable])
     codes[firsts[usable]] = opening[usable]
     return problem.replace(codes=codes), int(usable.sum())
+
+
+def _plausible(problem: Problem, entries: ndarray, firsts: ndarray, labels: ndarray) -> ndarray:
+    """Whether a model of the source sees some chance of an entity in each entry's matches.
+
+    Beside target labels, a list's ordinary words cost more than its odd names gain. The source
+    cannot judge a type that it lacks.
+    """
+    text = problem.unlabeled
+    outside = problem.marginals(text, problem.source_model)[:, problem.labels.index("O")]
+    doubts = outside[np.searchsorted(problem.tokens(text), firsts)]
+    chances = 1 - np.bincount(entries, doubts)[entries] / np.bincount(entries)[entries]
+    return (chances >= _MIN_CHANCE) | ~np.isin(
+        labels, problem.codes[problem.tokens(problem.source)]
+    )
 
 
 def _is_corpus(problem: Problem, parts: ndarray) -> ndarray:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from typing import Any, Self
+from warnings import catch_warnings
 
 import numpy as np
 from numpy import ndarray
@@ -38,13 +39,15 @@ class WordClusters(CodeView):
 
 def learn_clusters(vectors: ContextVectors, coarse: int, fine: int, seed: int) -> WordClusters:
     from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
 
     table = vectors.table.astype(np.float32)
     distinct = np.unique(table[:_FITTED_WORDS], axis=0)
-    levels = [
-        KMeans(min(k, len(distinct)), init="random", n_init=1, max_iter=15, random_state=seed)
-        .fit(distinct)
-        .predict(table)
-        for k in (coarse, fine)
-    ]
+    with catch_warnings(action="ignore", category=ConvergenceWarning):  # a cluster may stay empty
+        levels = [
+            KMeans(min(k, len(distinct)), init="random", n_init=1, max_iter=15, random_state=seed)
+            .fit(distinct)
+            .predict(table)
+            for k in (coarse, fine)
+        ]
     return WordClusters(vectors.rows.index.keys, np.column_stack(levels).astype(np.int32))

@@ -2,6 +2,7 @@ import logging
 
 import pytest
 import spacy
+from constructed import named, nonsense
 from hypothesis import given
 from hypothesis import strategies as st
 from spacy.matcher import PhraseMatcher
@@ -26,8 +27,10 @@ def marks(entries, *texts):
     return Lexicon.of(entries).codes(tokens).text(0, len(tokens.ids))
 
 
-def partial_labels(task, lexicon, source, unlabeled):
-    request = Request(get_task(task), {"s": source}, None, unlabeled, start=Start(lexicon=lexicon))
+def partial_labels(task, lexicon, source, unlabeled, target=None):
+    request = Request(
+        get_task(task), {"s": source}, target, unlabeled, start=Start(lexicon=lexicon)
+    )
     problem = prepare(request).problem
     codes = problem.codes[problem.tokens(problem.unlabeled)]
     return [problem.data.labels[code] if code >= 0 else None for code in codes]
@@ -62,6 +65,21 @@ def test_only_sure_matches_become_labels_and_the_rest_stays_unknown(toy, tmp_pat
     path = tmp_path / "tags.tsv"
     path.write_text("\ufeffNew\tNNP\r\n\r\nLima\tNN\tNNP\nx\tNN\nx\tVBD\nlima\tNN", "utf-8")
     assert partial_labels("pos", path, source, text) == ["NNP", None, None, "NN", None, None]
+
+
+def test_beside_target_labels_an_ordinary_word_in_the_list_teaches_nothing():
+    source = [
+        named(f"the {name.upper()}/GENE binds {word}")
+        for name, word in zip(nonsense(200, 0), nonsense(200, 1), strict=True)
+    ]
+    target, text = (
+        [named("the ZYX/GENE binds tea/DRUG")],
+        [named("the QQQ binds water"), named("the XYZ binds milk")],
+    )
+    lexicon = {"GENE": ["QQQ", "water"], "DRUG": ["milk"]}
+    found = partial_labels("ner", lexicon, source, text, target)
+    assert [label for label in found if label] == ["B-GENE", "B-DRUG"] and found[1] == "B-GENE"
+    assert partial_labels("ner", lexicon, source, text)[3] == "B-GENE"
 
 
 def test_a_mention_is_labelled_only_if_it_matches_whole(toy):
