@@ -3,7 +3,7 @@
     python scripts/bench_speed.py CORPORA [--parts train tag scale cold auto]
 
 Times are wall-clock: the best of three, but one run of the peer's long fits, and the median of
-nine alternating fits for threads.
+nine alternating runs for threads and for ready Docs.
 """
 
 import os
@@ -82,17 +82,17 @@ def bench_tagging(corpora: Path, scratch: Path) -> None:
     """A model of the source tags the target's text, starting with an empty cache of words."""
     source, records = load(corpora, "pos/wsj", "train"), load(corpora, DOMAIN, "train")
     peer, size = Peer("pos", source, "ap"), sum(len(record.words) for record in records)
-    theirs, _ = timed(lambda: [peer.tag(record.words) for record in records])
     for method in ("context-vectors", "baseline"):
         text = records if method != "baseline" else None
         spacy_da.train(scratch / "out", task="pos", source=source, unlabeled=text, method=method)
-        times = []
-        for _ in range(3):
+        ours, theirs = [], []
+        for _ in range(9):
+            theirs.append(timed(lambda: [peer.tag(record.words) for record in records], 1)[0])
             nlp = spacy.load(scratch / "out")
             nlp("Kernels load on the first call.")
             docs = [Doc(nlp.vocab, record.words) for record in records]
-            times.append(timed(lambda nlp=nlp, docs=docs: consume(nlp.pipe(docs)), 1)[0])
-        ratio_row(f"tagging {size:,} tokens of ready Docs, {method}", min(times), theirs)
+            ours.append(timed(partial(consume, nlp.pipe(docs)), 1)[0])
+        ratio_row(f"tagging {size:,} tokens of ready Docs, {method}", median(ours), median(theirs))
     texts = [running_text([record]).text for record in records]
     makers = [
         lambda: spacy.load(scratch / "out"),
