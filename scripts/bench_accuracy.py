@@ -14,10 +14,10 @@ from pairs import load, parser, print_header, print_row, task_of
 from peer import Peer
 
 import spacy_da
+from spacy_da.analysis.evaluation import predict_matches
 from spacy_da.analysis.scoring import summarise
-from spacy_da.api.evaluation import predict_matches
-from spacy_da.docs import token_spans
-from spacy_da.records import Mention, Record
+from spacy_da.data.records import Mention, Record
+from spacy_da.data.spacy_docs import token_spans
 from spacy_da.tasks import get_task
 
 DOMAINS = [

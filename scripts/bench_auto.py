@@ -14,12 +14,12 @@ from dataclasses import replace
 import numpy as np
 from pairs import Pair, open_pairs, parser, print_header, print_row
 
+from spacy_da.analysis.evaluation import predict_matches
 from spacy_da.analysis.scoring import count_matches
-from spacy_da.api.evaluation import predict_matches
-from spacy_da.api.job import Request, prepare
-from spacy_da.api.solving import solve
 from spacy_da.tasks import get_task
-from spacy_da.tasks.base import score
+from spacy_da.tasks.task import score
+from spacy_da.training.prepare import Request, prepare
+from spacy_da.training.solve import solve
 
 
 def skewed(records: list, major: str) -> list:

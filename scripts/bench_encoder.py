@@ -8,7 +8,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 import spacy_da
-from spacy_da.features.encoder_states import remembering
+from spacy_da.starts.encoder.view import remembering
 
 
 def tokens_per_second(nlp: Language, pair: Pair) -> float:

@@ -10,9 +10,9 @@ import time
 
 import sklearn_crfsuite
 
-from spacy_da.bio import spans_from_tags, tags_from_spans
 from spacy_da.crfsuite import CRF
-from spacy_da.docs import token_spans
+from spacy_da.data.bio import spans_from_tags, tags_from_spans
+from spacy_da.data.spacy_docs import token_spans
 from spacy_da.formats import read
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from pairs import Pair, open_pairs, parser, print_header, print_row
 
 import spacy_da
-from spacy_da.records import Record
+from spacy_da.data.records import Record
 
 COLUMNS = "random", "random, as many tokens", "suggested", "tokens, suggested / random"
 

@@ -13,9 +13,9 @@ from pairs import Pair, open_pairs, parser, print_header, print_row
 
 from spacy_da.adapt.recipes import load_recipe, recipe_names
 from spacy_da.adapt.steps import supplied
-from spacy_da.api.job import Request, prepare
-from spacy_da.records import Record
+from spacy_da.data.records import Record
 from spacy_da.tasks import get_task
+from spacy_da.training.prepare import Request, prepare
 
 
 def copies(pair: Pair, times: int) -> Iterator[Record]:

@@ -12,9 +12,9 @@ from collections.abc import Iterator
 
 from pairs import open_pairs, parser, print_header, print_row
 
-from spacy_da.api.comparing import compare_on, possible_methods
-from spacy_da.api.job import Request, prepare
 from spacy_da.tasks import get_task
+from spacy_da.training.compare import compare_on, possible_methods
+from spacy_da.training.prepare import Request, prepare
 
 
 def with_cpu_seconds(rows: Iterator[dict]) -> Iterator[dict]:

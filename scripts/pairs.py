@@ -13,8 +13,8 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
+from spacy_da.data.records import Record
 from spacy_da.formats import read
-from spacy_da.records import Record
 
 
 def parser(description: str | None, targets: Iterable[str] = ("",)) -> argparse.ArgumentParser:

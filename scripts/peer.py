@@ -8,10 +8,10 @@ from tempfile import TemporaryDirectory
 import pycrfsuite
 
 from spacy_da.analysis.scoring import count_matches, match
-from spacy_da.bio import spans_from_tags
-from spacy_da.records import Mention, Record
+from spacy_da.data.bio import spans_from_tags
+from spacy_da.data.records import Mention, Record
 from spacy_da.tasks import get_task
-from spacy_da.tasks.base import score
+from spacy_da.tasks.task import score
 
 ALGORITHMS = {"lbfgs": {"c2": 0.1, "max_iterations": 100}, "ap": {"max_iterations": 10}}
 

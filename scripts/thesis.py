@@ -11,10 +11,10 @@ import random
 from pairs import Pair, open_pairs, parser, print_header, print_row
 
 from spacy_da.adapt.recipes import load_recipe
+from spacy_da.analysis.evaluation import predict_matches
 from spacy_da.analysis.scoring import summarise
-from spacy_da.api.evaluation import predict_matches
-from spacy_da.api.job import Job, Request, prepare
 from spacy_da.tasks import get_task
+from spacy_da.training.prepare import Job, Request, prepare
 
 CHAPTER_3 = ["pos/biomedical", "entity-type/conversation", "entity-type/vlog", "textcat/inbox"]
 CONFIG = {

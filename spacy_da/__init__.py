@@ -7,22 +7,22 @@ from .errors import InputError
 
 if TYPE_CHECKING:
     from .adapt.steps import step
-    from .api.comparing import compare
-    from .api.diagnosing import diagnose
-    from .api.evaluation import evaluate
-    from .api.suggesting import suggest
-    from .api.training import train
+    from .analysis.evaluation import evaluate
+    from .analysis.suggesting import suggest
+    from .training.compare import compare
+    from .training.diagnose import diagnose
+    from .training.train import train
 
 __version__ = "0.1.0"
 __all__ = ["InputError", "compare", "diagnose", "evaluate", "step", "suggest", "train"]
 
 _MODULES = {
-    "compare": "api.comparing",
-    "diagnose": "api.diagnosing",
-    "evaluate": "api.evaluation",
+    "compare": "training.compare",
+    "diagnose": "training.diagnose",
+    "evaluate": "analysis.evaluation",
     "step": "adapt.steps",
-    "suggest": "api.suggesting",
-    "train": "api.training",
+    "suggest": "analysis.suggesting",
+    "train": "training.train",
 }
 
 

@@ -15,13 +15,13 @@ from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
-from spacy_da.crf.adagrad import AdaGrad
-from spacy_da.crf.arrays import Inputs, Sparse, Weights, any_order, padded
-from spacy_da.crf.decode import Decoder, scores_of
-from spacy_da.crf.objective import Fit, Objective
-from spacy_da.errors import InputError
-from spacy_da.features.dicts import as_text, encode
-from spacy_da.formats import MAX_LABELS
+from .crf.adagrad import AdaGrad
+from .crf.arrays import Inputs, Sparse, Weights, any_order, padded
+from .crf.decode import Decoder, scores_of
+from .crf.objective import Fit, Objective
+from .data.records import MAX_LABELS
+from .errors import InputError
+from .features.dicts import as_text, encode
 
 __all__ = ["CRF"]
 

@@ -8,7 +8,7 @@ from spacy_da.adapt.build import build_problem
 from spacy_da.adapt.data import Corpora
 from spacy_da.adapt.recipes import load_recipe
 from spacy_da.adapt.settings import load_settings, read_config
-from spacy_da.records import Mention, Record
+from spacy_da.data.records import Mention, Record
 from spacy_da.tasks import TASKS
 
 PLAIN = {"fit.dropout": 0, "fit.margin": 0, "fit.temperature": 1, "fit.penalty": 0.1}

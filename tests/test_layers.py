@@ -4,8 +4,9 @@ from pathlib import Path
 import spacy_da
 
 ROOT = Path(spacy_da.__file__).parent
-LAYERS = ["__version__", "errors", "records", "progress", "bio", "docs", "crf", "features", "tasks"]
-LAYERS += ["adapt", "analysis", "formats", "crfsuite", "pipeline", "api", "cli", "__main__"]
+LAYERS = ["__version__", "errors", "progress", "shipped", "crf", "data", "features", "tasks"]
+LAYERS += ["tokenization", "crfsuite", "pipeline", "adapt", "formats", "starts", "tagging"]
+LAYERS += ["analysis", "training", "cli", "__main__"]
 
 
 def imports(path):
@@ -30,7 +31,7 @@ def test_imports_point_one_way():
         > LAYERS.index(path.relative_to(ROOT).parts[0].removesuffix(".py"))
     ]
     # spaCy asks a component to train itself, so this one import is made when it does.
-    assert upward == [("pipeline/component.py", "spacy_da.api.initializing.fit_component")]
+    assert upward == [("pipeline/component.py", "spacy_da.training.initialize.fit_component")]
 
 
 def test_the_engine_knows_nothing_of_spacy():

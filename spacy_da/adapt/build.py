@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..crf.arrays import UNKNOWN
+from ..data.records import MAX_LABELS
 from ..errors import InputError
 from ..features.featurizer import Featurizer
 from ..features.spans import find_connectors
@@ -13,8 +14,6 @@ from ..tasks import Task
 from .data import Corpora, Data, tags_of, to_codes, to_tokens
 from .problem import IGNORED, TARGET, UNLABELED, Problem
 from .settings import Settings
-
-MAX_STATES = 1000  # transitions take memory and time by its square
 
 
 def build_problem(
@@ -77,9 +76,9 @@ def _idf(problem: Problem) -> np.ndarray:
 
 
 def _check_labels(task: Task, labels: list[str]) -> None:
-    if len(labels) > MAX_STATES:
+    if len(labels) > MAX_LABELS:
         raise InputError(
-            f"The labelled data needs {len(labels):,} labels, past the limit of {MAX_STATES:,} "
+            f"The labelled data needs {len(labels):,} labels, past the limit of {MAX_LABELS:,} "
             "(an entity type takes two). Check --column, or join labels with --map."
         )
     if len(labels) < 2:

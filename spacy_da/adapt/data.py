@@ -10,9 +10,9 @@ import numpy as np
 from numpy import ndarray
 
 from ..crf.arrays import UNKNOWN
+from ..data.records import Record
 from ..features.neighbours import Neighbours
 from ..features.tokens import Tokens
-from ..records import Record
 from ..tasks import Task
 
 _RUN = 20  # records are sampled in runs, so that neighbouring sentences stay together

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy import ndarray
 
-from ..tasks.base import Task, score
+from ..tasks.task import Task, score
 
 _MAX_UNITS = 2000  # more are summed in runs first, which bounds the time
 

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
-from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -14,6 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from ..crf.adagrad import AdaGrad
 from ..crf.lbfgs import LBFGS
 from ..errors import InputError
+from ..shipped import shipped_folder
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Rate = Annotated[float, Field(ge=0, lt=1)]
@@ -23,7 +23,7 @@ Count = Annotated[int, Field(ge=1)]
 Rounds = Annotated[tuple[Share, ...], Field(min_length=1)]
 
 UserConfig = str | os.PathLike[str] | Mapping[str, Any] | None
-CONFIGS = files("spacy_da.configs")
+CONFIGS = shipped_folder("configs")
 
 
 class _Section(BaseModel):

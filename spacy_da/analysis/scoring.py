@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
-from ..records import Mention, Record
+from ..data.records import Mention, Record
 from ..tasks import Task
-from ..tasks.base import score
+from ..tasks.task import score
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy import ndarray
 from scipy.sparse import csr_array
 
-from ..records import Record
+from ..data.records import Record
 from ..tasks import Task
 
 _UNSEEN_DOUBT = 0.2  # a model is often sure, and wrong, about a word that it never saw

@@ -39,7 +39,7 @@ def compare(
     encoding: o.Encoding = "utf-8",
 ) -> None:
     """Train several methods on the same data, and score each against baseline."""
-    from ..api import comparing
+    from ..training import compare as comparing
 
     with progress_bars():
         rows = comparing.compare(

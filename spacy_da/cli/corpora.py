@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from spacy_da.formats.catalogue import SPLITS, corpora, find
+from ..formats.catalogue import SPLITS, corpora, find
 
 app = typer.Typer(
     help="List and fetch public corpora. Any command reads one as corpus:NAME/SPLIT.",

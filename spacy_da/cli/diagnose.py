@@ -31,7 +31,7 @@ def diagnose(
     encoding: o.Encoding = "utf-8",
 ) -> None:
     """Show how the target differs from the source, and which methods suit that."""
-    from ..api import diagnosing
+    from ..training import diagnose as diagnosing
 
     with progress_bars():
         diagnosis = diagnosing.diagnose(

@@ -20,7 +20,7 @@ def evaluate(
     encoding: o.Encoding = "utf-8",
 ) -> None:
     """Score a pipeline: overall, for each label, and on words unseen in training."""
-    from ..api import evaluation
+    from ..analysis import evaluation
 
     reading = o.reading(format, column, label_map, unknown, encoding)
     with progress_bars():

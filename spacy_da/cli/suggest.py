@@ -29,10 +29,10 @@ def suggest(
     encoding: o.Encoding = "utf-8",
 ) -> None:
     """Choose the examples most worth labelling, and write them with labels to correct."""
-    from ..api.suggesting import suggest_records
-    from ..api.tagging import find_task
+    from ..analysis.suggesting import suggest_records
     from ..formats import ReadOptions, write
     from ..pipeline.saving import load_pipeline
+    from ..tagging.annotate import find_task
 
     given, written = Path(unlabeled).expanduser(), Path(output).expanduser()
     if given.is_file() and written.is_file() and given.samefile(written):

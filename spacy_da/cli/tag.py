@@ -41,8 +41,8 @@ def tag(
     encoding: o.Encoding = "utf-8",
 ) -> None:
     """Tag a file, a folder or standard input."""
-    from ..api.scaling import tag_files
-    from ..api.streaming import Order
+    from ..tagging.files import tag_files
+    from ..tagging.worker import Order
 
     order = Order(model, task, probabilities, format, encoding, output_format, skip_bad)
     try:

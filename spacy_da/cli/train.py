@@ -54,7 +54,7 @@ def train(
 
     `spacy-da train OUT --task pos --source news.conllu --unlabeled papers.txt`
     """
-    from ..api import training
+    from ..training import train as training
 
     with progress_bars():
         nlp = training.train(

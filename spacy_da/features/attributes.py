@@ -11,6 +11,7 @@ from numpy import ndarray
 
 from ..crf.arrays import bounds
 from ..crf.compile import kernel
+from ..data.brackets import PENN_BRACKETS
 from ..errors import InputError
 
 FORMS = ("text", "lower", "shape", "brief")
@@ -19,7 +20,7 @@ _WHOLE = 0
 
 # Treebanks escape brackets and quotes; raw text does not.
 _SAME_TEXT = {
-    **dict(zip(["-LRB-", "-RRB-", "-LSB-", "-RSB-", "-LCB-", "-RCB-"], "()[]{}", strict=True)),
+    **PENN_BRACKETS,
     "“": "``",
     "”": "''",
     "’": "'",

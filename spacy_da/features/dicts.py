@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from spacy_da.crf.arrays import NO_VALUES, Inputs, Sparse, bounds
-from spacy_da.errors import InputError
+from ..crf.arrays import NO_VALUES, Inputs, Sparse, bounds
+from ..errors import InputError
 
 logger = logging.getLogger("spacy_da")
 

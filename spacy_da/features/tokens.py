@@ -10,41 +10,9 @@ import numpy as np
 from numpy import ndarray
 
 from ..crf.arrays import bounds
+from ..data.sentences import sentence_starts, word_roles
 
 EDGE = 0  # the type of the empty word, which stands beyond a sentence's ends
-
-_ENDS, _WRAPS, _OPENS, _INITIAL = 1, 2, 3, 4  # an initial, such as "J" or "St", may open too
-_ROLES = {
-    **dict.fromkeys([*".!?…。！？؟۔।॥።։", "...", "!!", "!!!", "??", "?!"], _ENDS),
-    **dict.fromkeys([*"\"'()[]“”‘’«»„「」", "''", "``", "-RRB-", "-LRB-"], _WRAPS),
-}
-
-
-def word_roles(words: Sequence[str]) -> ndarray:
-    """Whether each word can end a sentence, open one, or stand between the two."""
-    roles = [
-        _OPENS + (len(w) < 3) if w[:1].isalpha() and not w.islower() else _ROLES.get(w, 0)
-        for w in words
-    ]
-    return np.array(roles, np.uint8)
-
-
-def sentence_starts(roles: ndarray, starts: ndarray) -> ndarray:
-    """(N,) bool, from each token's role and the bounds of the texts."""
-    opens = np.zeros(len(roles) + 1, bool)
-    ended = roles == _ENDS
-    ended[1:] |= ended[:-1] & (roles[1:] == _WRAPS)
-    opens[1:-1] = ended[:-1] & (roles[1:] >= _OPENS)
-    opens[starts] = True
-    return opens[:-1]
-
-
-def chain_starts(roles: ndarray, opens: ndarray, given: ndarray) -> ndarray:
-    """Sentence bounds that no entity crosses: not the guess after "J ." or "St ."."""
-    sure = np.append(opens, True)
-    sure[2:-1] &= roles[:-2] != _INITIAL
-    sure[given] = True
-    return np.flatnonzero(sure)
 
 
 def window(values: ndarray, opens: ndarray, offsets: Sequence[int]) -> ndarray:

@@ -1,8 +1,9 @@
 """Read the files that users have into Records, and write Records out."""
 
-from spacy_da.formats.options import MAX_LABELS, MAX_LINE, MAX_TOKENS, UNKNOWN, ReadOptions
-from spacy_da.formats.sources import READ_FORMATS, read
-from spacy_da.formats.writing import WRITE_FORMATS, write
+from ..data.records import MAX_LABELS
+from .options import MAX_LINE, MAX_TOKENS, UNKNOWN, ReadOptions
+from .sources import READ_FORMATS, read
+from .writing import WRITE_FORMATS, write
 
 __all__ = [
     "MAX_LABELS",

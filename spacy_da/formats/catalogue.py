@@ -8,19 +8,19 @@ import tomllib
 import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from importlib import resources
 from pathlib import Path
 from typing import NamedTuple
 
-from spacy_da.errors import InputError
-from spacy_da.formats.columns import read_columns
-from spacy_da.formats.conllu import read_conllu
-from spacy_da.formats.options import ReadOptions, check_choice
-from spacy_da.formats.penn import read_penn
-from spacy_da.formats.reading import Reading, logger
-from spacy_da.formats.text import Text, open_text
-from spacy_da.formats.writing import write
-from spacy_da.records import Record
+from ..data.records import Record
+from ..errors import InputError
+from ..shipped import shipped_folder
+from .columns import read_columns
+from .conllu import read_conllu
+from .options import ReadOptions, check_choice
+from .penn import read_penn
+from .reading import Reading, logger
+from .text import Text, open_text
+from .writing import write
 
 PREFIX = "corpus:"
 SPLITS = ("train", "few", "unlabeled", "test")
@@ -114,8 +114,7 @@ def find(reference: str) -> tuple[Corpus, str | None]:
 def locate(reference: str, task: str | None = None) -> Path:
     """The file of "corpus:NAME[/SPLIT]", fetched if need be. It must hold labels for `task`."""
     if reference.removeprefix(PREFIX) in _DEMO:
-        folder = resources.files("spacy_da.corpora") / "demo"
-        return Path(str(folder / _DEMO[reference.removeprefix(PREFIX)]))
+        return shipped_folder("corpora") / "demo" / _DEMO[reference.removeprefix(PREFIX)]
     corpus, split = find(reference)
     if task is not None and corpus.task != {"entity-type": "ner"}.get(task, task):
         raise InputError(
@@ -131,7 +130,7 @@ def locate(reference: str, task: str | None = None) -> Path:
 
 
 def _catalogue_text() -> str:
-    return resources.files("spacy_da.corpora").joinpath("catalogue.toml").read_text("utf-8")
+    return (shipped_folder("corpora") / "catalogue.toml").read_text("utf-8")
 
 
 def _cache() -> Path:

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from spacy_da.errors import InputError
-from spacy_da.formats import names
-from spacy_da.formats.reading import Reading
-from spacy_da.formats.text import Text
-from spacy_da.formats.word_labels import are_entity_tags, is_entity_tag
+from ..errors import InputError
+from . import names
+from .reading import Reading
+from .text import Text
+from .word_labels import are_entity_tags, is_entity_tag
 
 DOCSTART = "-DOCSTART-"
 COMMENT = re.compile(r"# (?:[\w.:-]+(?: [\w.:-]+)? = |new(?:doc|par)\b|id [\w-]{8})")

@@ -4,12 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from spacy_da.formats.column_layout import COMMENT, DOCSTART, find_layout, is_tag_like
-from spacy_da.formats.comments import apply_comments, comment_lines
-from spacy_da.formats.reading import BadRecord, Reading, quote
-from spacy_da.formats.text import Text
-from spacy_da.formats.word_labels import WordLabels, word_labels
-from spacy_da.records import Record
+from ..data.records import Record
+from .column_layout import COMMENT, DOCSTART, find_layout, is_tag_like
+from .comments import apply_comments, comment_lines
+from .reading import BadRecord, Reading, quote
+from .text import Text
+from .word_labels import WordLabels, word_labels
 
 _NOT_SPACING = bytes(set(range(256)) - set(b" \t\n"))
 

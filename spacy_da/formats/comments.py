@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from spacy_da.formats.reading import Reading
-from spacy_da.records import Record
+from ..data.records import Record
+from .reading import Reading
 
 COMMENT = re.compile(r"# ?([\w.:-]+(?: [\w.:-]+)?) *= *(.*)")
 

@@ -4,14 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from spacy_da.docs import UPOS
-from spacy_da.errors import InputError
-from spacy_da.formats import names
-from spacy_da.formats.comments import apply_comments, comment_lines, one_line
-from spacy_da.formats.reading import BadRecord, Reading, quote
-from spacy_da.formats.text import Text
-from spacy_da.formats.word_labels import LAYER, WordLabels, word_labels
-from spacy_da.records import Record
+from ..data.records import Record
+from ..data.spacy_docs import UPOS
+from ..errors import InputError
+from . import names
+from .comments import apply_comments, comment_lines, one_line
+from .reading import BadRecord, Reading, quote
+from .text import Text
+from .word_labels import LAYER, WordLabels, word_labels
 
 _COLUMNS = ["ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC"]
 _DECLARATION = "# global.columns = "

@@ -4,12 +4,12 @@ import re
 from collections import Counter
 from itertools import pairwise
 
-from spacy_da.formats import inline, names, penn
-from spacy_da.formats.column_layout import DOCSTART, data_lines, find_separator, is_tag_like
-from spacy_da.formats.reading import Reading
-from spacy_da.formats.standoff import PASSAGE
-from spacy_da.formats.text import Text
-from spacy_da.formats.word_labels import is_entity_tag
+from . import inline, names, penn
+from .column_layout import DOCSTART, data_lines, find_separator, is_tag_like
+from .reading import Reading
+from .standoff import PASSAGE
+from .text import Text
+from .word_labels import is_entity_tag
 
 _BY_EXTENSION = (
     dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl")

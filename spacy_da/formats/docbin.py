@@ -7,13 +7,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
-from spacy_da.docs import SPANS_KEY, best_class, doc_tags, from_doc, to_doc
-from spacy_da.errors import InputError
-from spacy_da.formats.jsonl import as_json
-from spacy_da.formats.options import SPAN_TASKS
-from spacy_da.formats.reading import BadRecord, Reading
-from spacy_da.formats.text import open_file
-from spacy_da.records import Record
+from ..data.records import Record
+from ..data.spacy_docs import SPANS_KEY, best_class, doc_tags, from_doc, to_doc
+from ..errors import InputError
+from .jsonl import as_json
+from .options import SPAN_TASKS
+from .reading import BadRecord, Reading
+from .text import open_file
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc

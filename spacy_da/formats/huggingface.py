@@ -7,11 +7,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from spacy_da.errors import InputError
-from spacy_da.formats.reading import Reading
-from spacy_da.formats.rows import RowParser
-from spacy_da.formats.text import open_file
-from spacy_da.records import Record
+from ..data.records import Record
+from ..errors import InputError
+from .reading import Reading
+from .rows import RowParser
+from .text import open_file
 
 HUB_PREFIX = "hf:"
 

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from spacy_da.errors import InputError
-from spacy_da.formats import names
-from spacy_da.formats.penn import BANNER, unescape
-from spacy_da.formats.reading import BadRecord, Reading, quote
-from spacy_da.formats.text import Text
-from spacy_da.formats.word_labels import WordLabels, are_entity_tags
-from spacy_da.records import Record
+from ..data.records import Record
+from ..errors import InputError
+from . import names
+from .penn import BANNER, unescape
+from .reading import BadRecord, Reading, quote
+from .text import Text
+from .word_labels import WordLabels, are_entity_tags
 
 _LAYOUT = re.compile(r"[\[\]]|={5,}")  # the Treebank's chunk brackets and paragraph rules
 

@@ -7,12 +7,12 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from spacy_da.docs import token_spans
-from spacy_da.errors import InputError
-from spacy_da.formats.reading import BadRecord, Reading, quote
-from spacy_da.formats.rows import RowParser
-from spacy_da.formats.text import Text
-from spacy_da.records import Record
+from ..data.records import Record
+from ..data.spacy_docs import token_spans
+from ..errors import InputError
+from .reading import BadRecord, Reading, quote
+from .rows import RowParser
+from .text import Text
 
 
 def read_jsonl(text: Text, reading: Reading) -> Iterator[Record]:

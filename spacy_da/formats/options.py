@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from spacy_da.errors import InputError
+from ..errors import InputError
 
 TASKS = ("pos", "ner", "entity-type", "textcat")
 SPAN_TASKS = ("ner", "entity-type")
@@ -13,7 +13,6 @@ UNKNOWN = "???"  # a lone ? or - is a real tag in some tag sets
 
 MAX_LINE = 10_000_000  # characters
 MAX_TOKENS = 100_000  # in one sequence
-MAX_LABELS = 1_000
 
 
 @dataclass(frozen=True)

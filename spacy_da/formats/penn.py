@@ -3,21 +3,21 @@
 import re
 from collections.abc import Iterator
 
-from spacy_da.formats.options import MAX_LINE
-from spacy_da.formats.reading import BadRecord, Reading, quote
-from spacy_da.formats.text import Text
-from spacy_da.records import Record
+from ..data.brackets import PENN_BRACKETS
+from ..data.records import Record
+from .options import MAX_LINE
+from .reading import BadRecord, Reading, quote
+from .text import Text
 
 LEAF = re.compile(r"\(\s*([^\s()]+)\s+([^\s()]+)\s*\)")
 BANNER = "*x*"  # the licence at the top of some files
 
 _PHRASE_BRACKETS = re.compile(r"\(\s*[^\s()]*(?=\s*[(\0])|[)\0]")
-_BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
 
 
 def unescape(word: str) -> str:
     """The word as it stood in the text: `-LRB-` is `(`, and `1\\/2` is `1/2`."""
-    return _BRACKETS.get(word) or word.replace("\\/", "/").replace("\\*", "*")
+    return PENN_BRACKETS.get(word) or word.replace("\\/", "/").replace("\\*", "*")
 
 
 def read_penn(text: Text, reading: Reading) -> Iterator[Record]:

@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 from unicodedata import combining
 
-from spacy_da.docs import split_at_mentions
-from spacy_da.errors import InputError
-from spacy_da.formats.options import MAX_LABELS, MAX_TOKENS, SPAN_TASKS, UNKNOWN, ReadOptions
-from spacy_da.records import Mention, Record
+from ..data.records import MAX_LABELS, Mention, Record
+from ..data.spacy_docs import split_at_mentions
+from ..errors import InputError
+from .options import MAX_TOKENS, SPAN_TASKS, UNKNOWN, ReadOptions
 
 logger = logging.getLogger("spacy_da")
 

@@ -4,11 +4,11 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from spacy_da.docs import best_class
-from spacy_da.formats import names
-from spacy_da.formats.reading import BadRecord, Reading, quote
-from spacy_da.formats.word_labels import WordLabels
-from spacy_da.records import Mention, Record
+from ..data.records import Mention, Record
+from ..data.spacy_docs import best_class
+from . import names
+from .reading import BadRecord, Reading, quote
+from .word_labels import WordLabels
 
 _SPACE = re.compile(r"\s*")
 _WHOLE = re.compile(r"(-?[0-9]{1,12})(?:\.0)?")

@@ -7,22 +7,22 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from spacy_da.errors import InputError
-from spacy_da.formats import catalogue, huggingface
-from spacy_da.formats.columns import read_columns
-from spacy_da.formats.conllu import read_conllu
-from spacy_da.formats.detect import detect
-from spacy_da.formats.docbin import parse_doc, read_docbin
-from spacy_da.formats.inline import read_iob, read_tagged
-from spacy_da.formats.jsonl import read_jsonl
-from spacy_da.formats.options import TASKS, ReadOptions, check_choice
-from spacy_da.formats.penn import read_penn
-from spacy_da.formats.reading import BadRecord, Reading, quote
-from spacy_da.formats.rows import RowParser
-from spacy_da.formats.standoff import brat_partner, read_brat, read_pubtator
-from spacy_da.formats.tables import read_table
-from spacy_da.formats.text import Text, open_text, standard_input, suffix
-from spacy_da.records import Record
+from ..data.records import Record
+from ..errors import InputError
+from . import catalogue, huggingface
+from .columns import read_columns
+from .conllu import read_conllu
+from .detect import detect
+from .docbin import parse_doc, read_docbin
+from .inline import read_iob, read_tagged
+from .jsonl import read_jsonl
+from .options import TASKS, ReadOptions, check_choice
+from .penn import read_penn
+from .reading import BadRecord, Reading, quote
+from .rows import RowParser
+from .standoff import brat_partner, read_brat, read_pubtator
+from .tables import read_table
+from .text import Text, open_text, standard_input, suffix
 
 
 def _read_plain_text(text: Text, reading: Reading) -> Iterator[Record]:

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from spacy_da.errors import InputError
-from spacy_da.formats.reading import BadRecord, Reading, quote
-from spacy_da.formats.rows import check_offsets
-from spacy_da.formats.text import Text, open_file, open_text, suffix
-from spacy_da.records import Mention, Record
+from ..data.records import Mention, Record
+from ..errors import InputError
+from .reading import BadRecord, Reading, quote
+from .rows import check_offsets
+from .text import Text, open_file, open_text, suffix
 
 PASSAGE = re.compile(r"([^|\t ]+)\|([ta])\|(.*)")
 

@@ -8,13 +8,13 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
 from typing import Any
 
-from spacy_da.errors import InputError
-from spacy_da.formats import names
-from spacy_da.formats.options import MAX_LINE
-from spacy_da.formats.reading import BadRecord, Reading, quote
-from spacy_da.formats.rows import RowParser
-from spacy_da.formats.text import Text
-from spacy_da.records import Record
+from ..data.records import Record
+from ..errors import InputError
+from . import names
+from .options import MAX_LINE
+from .reading import BadRecord, Reading, quote
+from .rows import RowParser
+from .text import Text
 
 _NO_DELIMITER = "\x1f"  # for a table of one column
 _CLOSING = re.compile(r'(?:[^"\t]|"")*+"(?:\t|$)')  # the last line of a quoted cell

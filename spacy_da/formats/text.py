@@ -10,8 +10,8 @@ from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import IO, Any
 
-from spacy_da.errors import InputError
-from spacy_da.formats.options import MAX_LINE, MAX_TOKENS
+from ..errors import InputError
+from .options import MAX_LINE, MAX_TOKENS
 
 _CHUNK = 1 << 16
 _MAX_BLOCK = 2 * MAX_TOKENS  # lines: CoNLL-U has more of them than words

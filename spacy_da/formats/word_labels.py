@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, groupby, zip_longest
 
-from spacy_da.bio import is_tag, longest, spans_from_tags, tags_from_spans
-from spacy_da.docs import token_spans
-from spacy_da.formats.options import UNKNOWN
-from spacy_da.formats.reading import BadRecord, Reading, quote
-from spacy_da.records import Mention, Record
+from ..data.bio import is_tag, longest, spans_from_tags, tags_from_spans
+from ..data.records import Mention, Record
+from ..data.spacy_docs import token_spans
+from .options import UNKNOWN
+from .reading import BadRecord, Reading, quote
 
 LAYER = "|"  # between the tags of nested mentions, outermost first
 

@@ -14,16 +14,16 @@ from functools import cache
 from pathlib import Path
 from typing import IO, Any, cast
 
-from spacy_da.docs import split_at_mentions, token_spans, tokenize
-from spacy_da.errors import InputError
-from spacy_da.formats.columns import format_columns
-from spacy_da.formats.conllu import format_conllu
-from spacy_da.formats.docbin import write_docbin
-from spacy_da.formats.jsonl import format_jsonl
-from spacy_da.formats.options import TASKS, check_choice
-from spacy_da.formats.reading import logger
-from spacy_da.formats.text import suffix
-from spacy_da.records import Mention, Record
+from ..data.records import Mention, Record
+from ..data.spacy_docs import split_at_mentions, token_spans, tokenize
+from ..errors import InputError
+from .columns import format_columns
+from .conllu import format_conllu
+from .docbin import write_docbin
+from .jsonl import format_jsonl
+from .options import TASKS, check_choice
+from .reading import logger
+from .text import suffix
 
 _FORMATTERS: dict[str, Callable[[Record, str, Counter[str]], str]] = {
     "conll": format_columns,

@@ -1,1 +1,1 @@
-"""spaCy factories and components, model files and tokenizer matching."""
+"""spaCy factories and components, the predictor behind them, and model files."""

@@ -13,9 +13,10 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.vocab import Vocab
 
-from ..docs import SPANS_KEY
+from ..data.spacy_docs import SPANS_KEY
 from ..errors import InputError
-from .model import Model, Predictor
+from .model import Model
+from .predictor import Predictor
 from .storage import FILES, dump_model, load_model
 
 logger = logging.getLogger("spacy_da")
@@ -120,7 +121,7 @@ class Component(Pipe):
         match_tokenizer: bool = False,
     ) -> None:
         """Fit the whole model. Corpora are paths or `@readers`; the source defaults to train."""
-        from ..api.initializing import fit_component
+        from ..training.initialize import fit_component
 
         corpora = {"source": source, "target": target, "unlabeled": unlabeled}
         options = {"method": method, "config": config, "seed": seed, "threads": threads}

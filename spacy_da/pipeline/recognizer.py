@@ -14,7 +14,8 @@ from ..crf.arrays import UNKNOWN, ranges
 from ..tasks.entities import OUTSIDE, find_entities, span_tags
 from .component import Component
 from .factories import PROBABILITY
-from .model import Model, Prediction
+from .model import Model
+from .predictor import Prediction
 from .words import Batch
 
 _ATTRIBUTES = [ENT_IOB, ENT_TYPE]

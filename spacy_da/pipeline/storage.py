@@ -13,15 +13,15 @@ from zipfile import BadZipFile
 import numpy as np
 from numpy import ndarray
 
-from ..adapt.build import MAX_STATES
 from ..crf.arrays import Weights, padded, require_finite
+from ..data.records import MAX_LABELS
 from ..errors import InputError
 from ..features.featurizer import Block, Featurizer
 from ..features.index import KeyIndex
 from ..features.views import CodeView, TokenVectorView, WordVectorView
+from ..starts.base.correction import Base
 from ..tasks import get_task
-from .base import Base
-from .conventions import Conventions
+from ..tokenization.conventions import Conventions
 from .model import Model
 
 FORMAT = 1
@@ -29,11 +29,11 @@ SETTINGS, ARRAYS = FILES = "model.json", "arrays.npz"
 
 # A file names only a kind from this table, never a module.
 _VIEWS = {
-    "context": ("context_vectors", "ContextVectors"),
-    "cluster": ("clusters", "WordClusters"),
-    "base": ("base_labels", "BaseLabels"),
-    "encoder": ("encoder_states", "EncoderStates"),
-    "lexicon": ("lexicon", "Lexicon"),
+    "context": ("features.context_vectors", "ContextVectors"),
+    "cluster": ("features.clusters", "WordClusters"),
+    "base": ("starts.base.view", "BaseLabels"),
+    "encoder": ("starts.encoder.view", "EncoderStates"),
+    "lexicon": ("starts.lexicon.view", "Lexicon"),
 }
 _DAMAGE = (
     *(ValueError, LookupError, TypeError, AttributeError, ArithmeticError),
@@ -149,13 +149,13 @@ def _assemble(settings: dict[str, Any], arrays: dict[str, ndarray]) -> Model:
 
     def load_view(saved: Any, prefix: str, expected: Any) -> Any:
         module, name = _VIEWS[saved["kind"]]
-        kind = getattr(import_module(f"spacy_da.features.{module}"), name)
+        kind = getattr(import_module(f"spacy_da.{module}"), name)
         _require(issubclass(kind, expected), "a view is of the wrong kind")
         return kind.from_state(saved["settings"], under(f"{prefix}.view."))
 
     task, labels = get_task(settings["task"]), settings["labels"]
     _require(all(isinstance(label, str) and label for label in labels), "labels are not names")
-    _require(0 < len(set(labels)) == len(labels) <= MAX_STATES, "labels are missing or repeat")
+    _require(0 < len(set(labels)) == len(labels) <= MAX_LABELS, "labels are missing or repeat")
     _require(task.label_set(labels) == labels, "labels are out of order")
     blocks = tuple(
         Block(

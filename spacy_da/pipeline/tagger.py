@@ -9,7 +9,7 @@ from spacy.scorer import Scorer
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from ..docs import UPOS
+from ..data.spacy_docs import UPOS
 from .component import Component
 from .factories import PROBABILITY
 from .model import Model

@@ -10,8 +10,9 @@ from spacy.attrs import ORTH, SENT_START
 from spacy.tokens import Doc
 
 from ..crf.arrays import bounds, ranges
+from ..data.sentences import chain_starts, sentence_starts, word_roles
 from ..features.index import KeyIndex
-from ..features.tokens import Tokens, chain_starts, sentence_starts, word_roles
+from ..features.tokens import Tokens
 
 _READ = [ORTH, SENT_START]
 

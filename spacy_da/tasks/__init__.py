@@ -1,9 +1,9 @@
 """What differs by task: records to labels, and scoring."""
 
 from ..errors import InputError
-from .base import Task
 from .classify import DocumentClasses, EntityTypes, PartsOfSpeech
 from .entities import Entities
+from .task import Task
 
 TASKS = {t.name: t for t in (PartsOfSpeech(), Entities(), EntityTypes(), DocumentClasses())}
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
-from ..docs import token_spans
-from ..records import Mention, Record
-from .base import Task
+from ..data.records import Mention, Record
+from ..data.spacy_docs import token_spans
+from .task import Task
 
 
 class PartsOfSpeech(Task):

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy import ndarray
 
-from ..bio import longest
 from ..crf.arrays import UNKNOWN
-from ..docs import token_spans
-from ..records import Mention, Record
-from .base import Task
+from ..data.bio import longest
+from ..data.records import Mention, Record
+from ..data.spacy_docs import token_spans
+from .task import Task
 
 OUTSIDE = 0  # the number of the label O
 

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from spacy_da.records import Mention, Record
+from spacy_da.data.records import Mention, Record
 
 
 @pytest.fixture(scope="session")

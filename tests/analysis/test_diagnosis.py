@@ -12,8 +12,8 @@ import spacy_da
 from spacy_da.adapt.recipes import recipe_names
 from spacy_da.analysis.counts import Counts, chance_of_same_classes
 from spacy_da.cli import main
+from spacy_da.data.records import Record
 from spacy_da.formats import read
-from spacy_da.records import Record
 
 DEMO = Path(__file__).resolve().parents[2] / "corpora" / "demo"
 WORDS_ONLY = {"features": {"templates": ["lower[0]"]}}

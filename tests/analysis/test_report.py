@@ -8,11 +8,11 @@ import pytest
 
 from spacy_da import InputError, train
 from spacy_da.analysis.plots import gain_plot, weight_histogram
-from spacy_da.api.job import Request, prepare
-from spacy_da.api.reporting import check_report_path, write_report
-from spacy_da.api.solving import solve
-from spacy_da.api.start import Start
 from spacy_da.tasks import TASKS
+from spacy_da.training.prepare import Request, prepare
+from spacy_da.training.report import check_report_path, write_report
+from spacy_da.training.request import Start
+from spacy_da.training.solve import solve
 
 MARKUP = ["<script>document.title='x'</script>", "\"'><img/src='data:,'>", "{{7*7}}&amp;", "</td>"]
 LABEL = "<u>WHO</u>"

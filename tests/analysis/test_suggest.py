@@ -7,8 +7,8 @@ import spacy
 import spacy_da
 from spacy_da.analysis.selection import distinct_sample
 from spacy_da.cli import main
+from spacy_da.data.records import Mention, Record
 from spacy_da.formats import read, write
-from spacy_da.records import Mention, Record
 from spacy_da.tasks import TASKS
 
 KNOWN, NEW = ["Ann", "ink", "Bob", "jam"], ["p53", "x-2", "9q", "Z_Z"]

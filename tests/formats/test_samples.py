@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 from summaries import entities
 
-from spacy_da.bio import spans_from_tags
+from spacy_da.data.bio import spans_from_tags
 from spacy_da.formats import ReadOptions, read
 
 CONLLU_WORDS = {

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from spacy.tokens import DocBin
 from summaries import entities, tagged
 
-from spacy_da.bio import longest
-from spacy_da.docs import token_spans
+from spacy_da.data.bio import longest
+from spacy_da.data.records import Mention, Record
+from spacy_da.data.spacy_docs import token_spans
 from spacy_da.errors import InputError
 from spacy_da.formats import WRITE_FORMATS, read, write
-from spacy_da.records import Mention, Record
 
 AWKWARD = ["#", "#tag", '"', ",", ";", "_", "O", "1", "0", "=", "a b", "a|b", "a/B", "(", "text"]
 WORDS = st.sampled_from(AWKWARD) | st.text(st.characters(categories="LNPS"), min_size=1, max_size=6)

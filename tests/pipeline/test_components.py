@@ -7,9 +7,9 @@ from spacy.tokens import Doc, Span
 import spacy_da
 from spacy_da import InputError
 from spacy_da.crf.decode import emission_scores
+from spacy_da.data.records import Record
 from spacy_da.features.tokens import Tokens
-from spacy_da.pipeline import model
-from spacy_da.records import Record
+from spacy_da.pipeline import predictor
 
 
 def load(kind, **settings):
@@ -32,7 +32,7 @@ def ready(nlp, text):
 @pytest.mark.parametrize("room", [60_000, 40, 3])
 @pytest.mark.parametrize("kind", ["pos", "ner", "ner-on-base"])
 def test_cached_scores_equal_those_of_the_features(monkeypatch, kind, room):
-    monkeypatch.setattr(model, "_CACHE_WORDS", room)
+    monkeypatch.setattr(predictor, "_CACHE_WORDS", room)
     nlp = load(kind)
     component = nlp.pipeline[-1][1]
     crf = component.crf

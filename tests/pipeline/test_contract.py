@@ -15,7 +15,7 @@ from spacy.tokens import DocBin
 from spacy.training import Corpus, Example
 
 from spacy_da import InputError
-from spacy_da.docs import to_doc
+from spacy_da.data.spacy_docs import to_doc
 from spacy_da.formats import write
 
 ROOT = Path(__file__).parents[2]

@@ -13,10 +13,10 @@ from fixtures.toy import COMPONENTS, SAVED, python, sentences
 
 import spacy_da
 from spacy_da import InputError
-from spacy_da.api.streaming import Order, Worker
 from spacy_da.formats import write
 from spacy_da.pipeline import saving
 from spacy_da.pipeline.storage import load_model
+from spacy_da.tagging.worker import Order, Worker
 
 KINDS = [*COMPONENTS, "ner-on-base"]
 

@@ -7,14 +7,14 @@ from spacy.tokens import Doc, Span
 
 import spacy_da
 from spacy_da import InputError
-from spacy_da.api.job import Request, prepare
-from spacy_da.api.start import Start
 from spacy_da.features.attributes import hash_words
 from spacy_da.features.index import KeyIndex
 from spacy_da.features.tokens import Tokens
-from spacy_da.pipeline.base import labels_of_pieces
-from spacy_da.pipeline.routing import learn_router
+from spacy_da.starts.base.correction import labels_of_pieces
+from spacy_da.starts.base.router import learn_router
 from spacy_da.tasks import get_task
+from spacy_da.training.prepare import Request, prepare
+from spacy_da.training.request import Start
 
 LAB, NEWS = "the kinase cleaved Myc on Monday .", "the bank sold Paris on Friday ."
 LAB_TAGS, NEWS_TAGS = "DT NN VBD NN GW NNP .", "DT NN VBD NNP IN NNP ."

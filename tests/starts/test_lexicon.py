@@ -11,12 +11,12 @@ from typer.testing import CliRunner
 
 import spacy_da
 from spacy_da import InputError
-from spacy_da.api.job import Request, prepare
-from spacy_da.api.start import Start
 from spacy_da.cli import app
-from spacy_da.features.lexicon import Lexicon
 from spacy_da.features.tokens import Tokens
+from spacy_da.starts.lexicon.view import Lexicon
 from spacy_da.tasks import get_task
+from spacy_da.training.prepare import Request, prepare
+from spacy_da.training.request import Start
 
 VOCAB = spacy.blank("en").vocab
 phrases = st.lists(st.sampled_from(["a", "b", "ab", "A", "é"]), min_size=1, max_size=4)

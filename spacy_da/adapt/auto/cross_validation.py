@@ -9,7 +9,7 @@ from numpy import ndarray
 
 from ...crf.decode import scores_of
 from ...progress import stage
-from ...tasks.base import score
+from ...tasks.task import score
 from ..problem import IGNORED, Problem
 from ..recipes import Recipe
 from ..resampling import on_new_documents, resampled_scores

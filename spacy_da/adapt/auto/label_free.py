@@ -7,7 +7,7 @@ import numpy as np
 from numpy import ndarray
 
 from ...progress import stage
-from ...tasks.base import score
+from ...tasks.task import score
 from ..problem import IGNORED, Problem
 from ..recipes import Recipe
 from ..resampling import paired_gain

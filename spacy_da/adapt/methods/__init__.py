@@ -13,7 +13,6 @@ from . import (  # noqa: F401
     entropy,
     feature_penalties,
     fine_tune,
-    follow_base,
     general_features,
     iwcv,
     kliep,
@@ -26,6 +25,5 @@ from . import (  # noqa: F401
     scl,
     soft_em,
     tradaboost,
-    tune_encoder,
     weight_shaping,
 )

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy import ndarray
 
-from ...tasks.base import score
+from ...tasks.task import score
 from ..problem import IGNORED, TARGET, Problem
 from ..settings import Count, Share
 from ..steps import step

@@ -7,7 +7,7 @@ import numpy as np
 from numpy import ndarray
 from pydantic import Field
 
-from ...tasks.base import score
+from ...tasks.task import score
 from ..problem import IGNORED, Problem
 from ..settings import Positive, Share
 from ..steps import step

@@ -1,0 +1,1 @@
+"""Examples as plain records, and their conversion to and from tags, Docs and sentences."""

@@ -1,0 +1,57 @@
+"""One example as plain strings: what readers yield, and what training and writers take."""
+
+from dataclasses import dataclass, field
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+# The most labels that an input or a model may have. Transitions take time and memory by its square.
+MAX_LABELS = 1_000
+NAMELESS = "#list"  # and a number: the label of a word list that was given none
+
+
+class Mention(NamedTuple):
+    """Characters `start:end` of a record's text. The label is None when it is not given."""
+
+    start: int
+    end: int
+    label: str | None = None
+
+
+@dataclass(slots=True)
+class Record:
+    """A sentence or a document. An annotation that the input lacks is None.
+
+    Where there are `words`, `text` is each word followed by a space if `spaces` says so, as in
+    a Doc. `spaces` is None when the input holds tokens only; single spaces then join them.
+    """
+
+    text: str
+    words: list[str] | None = None
+    spaces: list[bool] | None = None
+    tags: list[str | None] | None = None  # one per word; None is an unknown label
+    mentions: list[Mention] | None = None  # may overlap; [] says that there are none
+    unknown: list[Mention] = field(default_factory=list)  # where entities were not labelled
+    label: str | None = None  # the document's class
+    weight: float = 1.0
+    fields: dict[str, Any] = field(default_factory=dict)  # the input's other fields, passed on
+    origin: str = ""  # "FILE:LINE", for messages
+
+    @classmethod
+    def from_words(
+        cls, words: list[str], spaces: list[bool] | None = None, **annotation: Any
+    ) -> "Record":
+        if spaces is None:
+            return cls(" ".join(words), words, **annotation)
+        text = "".join(
+            word + " " if space else word for word, space in zip(words, spaces, strict=True)
+        )
+        return cls(text, words, spaces, **annotation)
+
+    def word_starts(self) -> list[int]:
+        """Each word's first character in `text`."""
+        words = self.words or []
+        if self.spaces is None:
+            widths = [len(word) + 1 for word in words]
+        else:
+            widths = [len(word) + space for word, space in zip(words, self.spaces, strict=True)]
+        return list(accumulate(widths, initial=0))[:-1]

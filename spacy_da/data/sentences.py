@@ -1,0 +1,100 @@
+"""Finding where sentences start, and cutting a long record there.
+
+Training needs short records, since the optimiser takes one step per record and folds are drawn
+by record.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import accumulate, pairwise
+
+import numpy as np
+from numpy import ndarray
+
+from .records import Mention, Record
+from .spacy_docs import token_spans
+
+# A record of up to _SHORT tokens is taken for one sentence. One of up to _LONG tokens stays whole
+# unless it has more than _FEW_SENTENCES sentences.
+_SHORT, _LONG, _FEW_SENTENCES = 60, 300, 5
+
+_ENDS, _WRAPS, _OPENS, _INITIAL = 1, 2, 3, 4  # an initial, such as "J" or "St", may open too
+_ROLES = {
+    **dict.fromkeys([*".!?…。！？؟۔।॥።։", "...", "!!", "!!!", "??", "?!"], _ENDS),
+    **dict.fromkeys([*"\"'()[]“”‘’«»„「」", "''", "``", "-RRB-", "-LRB-"], _WRAPS),
+}
+
+
+def word_roles(words: Sequence[str]) -> ndarray:
+    """Whether each word can end a sentence, open one, or stand between the two."""
+    roles = [
+        _OPENS + (len(w) < 3) if w[:1].isalpha() and not w.islower() else _ROLES.get(w, 0)
+        for w in words
+    ]
+    return np.array(roles, np.uint8)
+
+
+def sentence_starts(roles: ndarray, starts: ndarray) -> ndarray:
+    """(N,) bool, from each token's role and the bounds of the texts."""
+    opens = np.zeros(len(roles) + 1, bool)
+    ended = roles == _ENDS
+    ended[1:] |= ended[:-1] & (roles[1:] == _WRAPS)
+    opens[1:-1] = ended[:-1] & (roles[1:] >= _OPENS)
+    opens[starts] = True
+    return opens[:-1]
+
+
+def chain_starts(roles: ndarray, opens: ndarray, given: ndarray) -> ndarray:
+    """Sentence bounds that no entity crosses: not the guess after "J ." or "St ."."""
+    sure = np.append(opens, True)
+    sure[2:-1] &= roles[:-2] != _INITIAL
+    sure[given] = True
+    return np.flatnonzero(sure)
+
+
+def sentences_of(record: Record) -> Iterator[Record]:
+    """No entity is cut. Text without sentence marks is cut every few hundred tokens."""
+    words = record.words or []
+    cuts = _cuts(record, words) if len(words) > _SHORT else []
+    if len(cuts) <= 2 or (len(words) <= _LONG and len(cuts) <= _FEW_SENTENCES + 1):
+        yield record
+        return
+    starts = [*record.word_starts(), len(record.text) + 1]
+    mentions, unknown = (
+        sorted(record.mentions or (), key=_start),
+        sorted(record.unknown, key=_start),
+    )
+    for first, end in pairwise(cuts):
+        begin, stop = starts[first], starts[end]
+        piece = Record.from_words(words[first:end], record.spaces and record.spaces[first:end])
+        yield replace(
+            piece,
+            tags=record.tags and record.tags[first:end],
+            mentions=record.mentions and _within(mentions, begin, stop),
+            unknown=_within(unknown, begin, stop),
+            weight=record.weight,
+            origin=record.origin,
+        )
+
+
+def _cuts(record: Record, words: list[str]) -> list[int]:
+    places = np.flatnonzero([not word.isspace() for word in words])
+    roles, ends = word_roles([words[place] for place in places]), np.array([0, len(places)])
+    inner = places[chain_starts(roles, sentence_starts(roles, ends), ends)[1:-1]].tolist()
+    spaced = (range(a, b, _LONG) for a, b in pairwise([0, *inner, len(words)]))
+    depth = [0] * (len(words) + 1)
+    for first, end, _ in token_spans(record, [*(record.mentions or ()), *record.unknown]):
+        depth[min(first + 1, end)] += 1
+        depth[end] -= 1
+    inside = list(accumulate(depth))
+    return [*(cut for some in spaced for cut in some if not inside[cut]), len(words)]
+
+
+def _start(mention: Mention) -> int:
+    return mention.start
+
+
+def _within(mentions: list[Mention], begin: int, stop: int) -> list[Mention]:
+    first, end = (bisect_left(mentions, at, key=_start) for at in (begin, stop))
+    return [Mention(a - begin, b - begin, label) for a, b, label in mentions[first:end]]

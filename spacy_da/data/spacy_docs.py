@@ -1,0 +1,166 @@
+"""Records to spaCy Docs, and back. spaCy is imported only when a Doc is made."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from itertools import groupby, pairwise
+from typing import TYPE_CHECKING, Any
+
+from .bio import longest
+from .records import Mention, Record
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc, Span
+    from spacy.vocab import Vocab
+
+UPOS = frozenset(
+    {"ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM", "PART", "PRON", "PROPN"}
+    | {"PUNCT", "SCONJ", "SYM", "VERB", "X", "SPACE"}
+)
+SPANS_KEY = "sc"
+
+
+def tokenize(record: Record, tokenizer: Callable[[str], Doc]) -> Record:
+    """Give words to a record that has none, with a token edge at each mention's edges."""
+    if record.words is not None:
+        return record
+    words, spaces = _words_and_spaces(tokenizer(record.text))
+    return split_at_mentions(replace(record, words=words, spaces=spaces))
+
+
+def split_at_mentions(record: Record) -> Record:
+    """Cut the words in which a mention starts or ends. The same record if there are none."""
+    mentions = [*(record.mentions or ()), *record.unknown]
+    if not mentions or not record.words or _are_between_spaces(record, mentions):
+        return record
+    starts = record.word_starts()
+    cuts: dict[int, list[int]] = {}
+    for edge in sorted({edge for mention in mentions for edge in mention[:2]}):
+        index = bisect_right(starts, edge) - 1
+        if 0 < edge - starts[index] < len(record.words[index]):
+            cuts.setdefault(index, []).append(edge - starts[index])
+    if not cuts:
+        return record
+    words, spaces = list(record.words), list(_spaces(record))
+    tags = record.tags and list(record.tags)
+    for index, inside in reversed(cuts.items()):
+        word = words[index]
+        words[index : index + 1] = [word[a:b] for a, b in pairwise([0, *inside, len(word)])]
+        spaces[index:index] = [False] * len(inside)
+        if tags:
+            tags[index:index] = [tags[index]] * len(inside)
+    return replace(record, words=words, spaces=spaces, tags=tags)
+
+
+def token_spans(record: Record, mentions: Iterable[Mention]) -> list[tuple[int, int, str | None]]:
+    """For each mention, the range of words that it touches, and its label."""
+    starts = record.word_starts()
+    ends = [start + len(word) for start, word in zip(starts, record.words or (), strict=True)]
+    return [(bisect_right(ends, a), bisect_left(starts, b), label) for a, b, label in mentions]
+
+
+def to_doc(record: Record, vocab: Vocab, task: str) -> Doc:
+    """A Doc of the record's words, with its annotation for `task` and its weight."""
+    from spacy.tokens import Doc
+
+    doc = Doc(vocab, words=record.words, spaces=_spaces(record))
+    doc.has_unknown_spaces = record.spaces is None
+    if record.weight != 1:
+        doc.user_data["weight"] = record.weight
+    if task == "pos" and record.tags is not None:
+        universal = UPOS.issuperset(filter(None, record.tags))
+        for token, tag in zip(doc, record.tags, strict=True):
+            token.tag_ = tag or ""
+            if universal:
+                token.pos_ = tag or ""
+    elif task == "textcat" and record.label is not None:
+        doc.cats = {record.label: 1.0}
+    elif task in ("ner", "entity-type") and record.mentions is not None:
+        spans = token_spans(record, record.mentions)
+        doc.spans[SPANS_KEY] = _spans(doc, spans)
+        if task == "ner":
+            entities = longest(span for span in spans if span[2])
+            unknown = {i for a, b, _ in token_spans(record, record.unknown) for i in range(a, b)}
+            unknown.difference_update(*(range(a, b) for a, b, _ in entities))
+            doc.set_ents(_spans(doc, entities), missing=[doc[i : i + 1] for i in unknown])
+    return doc
+
+
+def from_doc(doc: Doc, task: str, spans_key: str = SPANS_KEY) -> Record:
+    """The Doc's words, its annotation for `task` if it has any, and its weight."""
+    words, spaces = _words_and_spaces(doc)
+    # A Doc that was given no spaces puts one after each word, so offsets stay the same.
+    unspaced = doc.has_unknown_spaces and all(spaces[:-1])
+    record = Record.from_words(words, None if unspaced else spaces)
+    record.weight = doc.user_data.get("weight", 1.0)
+    if task == "pos":
+        record.tags = doc_tags(doc, "TAG") or doc_tags(doc, "POS")
+    elif task == "textcat":
+        record.label = best_class(doc.cats)
+    else:
+        _copy_mentions(doc, record, task, spans_key)
+    return record
+
+
+def doc_tags(doc: Doc, attribute: str) -> list[str | None] | None:
+    """Each token's TAG or POS, or None if no token has one."""
+    keys = _column(doc, attribute)
+    strings = doc.vocab.strings
+    return [strings[key] if key else None for key in keys] if any(keys) else None
+
+
+def best_class(cats: Mapping[str, float]) -> str | None:
+    """The one class with the top score. None for a tie, or a lone class that is denied."""
+    top = max(cats.values(), default=0)
+    best = [name for name, score in cats.items() if score == top]
+    return best[0] if len(best) == 1 and (len(cats) > 1 or top >= 0.5) else None
+
+
+def _are_between_spaces(record: Record, mentions: list[Mention]) -> bool:
+    """A quick proof that no word is cut, for a record whose spaces all stand between words."""
+    if record.spaces is not None or record.text.count(" ") >= len(record.words or ()):
+        return False
+    padded = f" {record.text} "
+    return all(padded[a : a + 1] == " " == padded[b + 1 : b + 2] for a, b, _ in mentions)
+
+
+def _copy_mentions(doc: Doc, record: Record, task: str, spans_key: str) -> None:
+    marks = _column(doc, "ENT_IOB")  # 0 where a token's entity tag is missing
+    entities = _mentions(doc.ents) if any(marks) else None
+    group = _mentions(doc.spans[spans_key]) if spans_key in doc.spans else None
+    if group is None or (task == "ner" and entities is not None and longest(group) != entities):
+        record.mentions = entities
+    else:
+        record.mentions = group
+    if task == "ner" and record.mentions is not None and not all(marks) and (entities or not group):
+        for mark, run in groupby(doc, key=lambda token: bool(marks[token.i])):
+            if not mark:
+                tokens = list(run)
+                record.unknown.append(Mention(tokens[0].idx, tokens[-1].idx + len(tokens[-1])))
+
+
+def _column(doc: Doc, attribute: Any) -> list[int]:
+    return doc.to_array(attribute).tolist()
+
+
+def _words_and_spaces(doc: Doc) -> tuple[list[str], list[bool]]:
+    words = list(map(doc.vocab.strings.__getitem__, _column(doc, "ORTH")))
+    return words, list(map(bool, _column(doc, "SPACY")))
+
+
+def _spaces(record: Record) -> list[bool]:
+    if record.spaces is not None:
+        return record.spaces
+    return [True] * (len(record.words) - 1) + [False] if record.words else []
+
+
+def _spans(doc: Doc, spans: Iterable[tuple[int, int, str | None]]) -> list[Span]:
+    from spacy.tokens import Span
+
+    return [Span(doc, start, end, label or "") for start, end, label in spans]
+
+
+def _mentions(spans: Iterable[Span]) -> list[Mention]:
+    return [Mention(span.start_char, span.end_char, span.label_ or None) for span in spans]

@@ -1,0 +1,115 @@
+"""Reading the corpora that a user names, with a checksum of each."""
+
+import gc
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from ..data.records import Record
+from ..errors import InputError
+from ..progress import stage
+from ..tasks import Task
+from .catalogue import PREFIX
+from .huggingface import HUB_PREFIX, is_dataset
+from .options import ReadOptions
+from .sources import read
+
+
+def _is_path(value: Any) -> bool:
+    return isinstance(value, str | os.PathLike)
+
+
+def _is_file(value: Any) -> bool:
+    return _is_path(value) and os.path.isfile(os.path.expanduser(value))
+
+
+def _lists_corpora(value: Any) -> bool:
+    """Whether a list names files, folders or public corpora, and does not hold texts."""
+
+    def is_name(item: Any) -> bool:
+        if not isinstance(item, str):
+            return isinstance(item, os.PathLike)
+        return item.startswith((PREFIX, HUB_PREFIX)) or _is_file(item)
+
+    return isinstance(value, list | tuple) and bool(value) and all(map(is_name, value))
+
+
+def name_sources(source: Any) -> dict[str, Any]:
+    """From one corpus, a mapping of names to corpora, or a list of "[NAME=]PATH" or corpora."""
+    if source is None:
+        return {}
+    if isinstance(source, dict) and not is_dataset(source):
+        return {str(name): corpus for name, corpus in source.items()}
+    several = isinstance(source, list | tuple) and all(
+        _is_path(item) or isinstance(item, list | tuple | Iterator) for item in source
+    )
+    named: dict[str, Any] = {}
+    for n, item in enumerate(source if several else [source], 1):
+        name = os.fspath(item) if _is_path(item) else f"source{n}"
+        given, equals, path = name.partition("=")
+        if isinstance(item, str) and given and equals and not os.path.exists(item):
+            name, item = given, path
+        if name in named:
+            raise InputError(
+                f"The source {name!r} is given twice. Give each its own name, as in "
+                "--source NAME=PATH, or put one source's files in a folder."
+            )
+        named[name] = item
+    return named
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Records make no cycles, and looking for some would take a third of the reading time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@dataclass
+class Reader:
+    """Reads corpora for one task, and keeps a checksum of each."""
+
+    task: Task
+    options: ReadOptions
+    log: list[dict[str, Any]] = field(default_factory=list)
+
+    def labelled(self, corpus: Any, role: str, name: str | None = None) -> list[Record]:
+        with stage(f"reading {name or role}"), _collector_paused():
+            return list(self._stream(corpus, True, self.options, {"role": role, "name": name}))
+
+    def unlabeled(self, corpus: Any) -> Iterator[Record]:
+        """--format and --column describe the labelled files, so they do not apply here."""
+        options = replace(self.options, format=None, column=None)
+        return self._stream(corpus, False, options, {"role": "unlabeled", "name": None})
+
+    def _stream(
+        self, corpus: Any, labelled: bool, options: ReadOptions, entry: dict[str, Any]
+    ) -> Iterator[Record]:
+        path = os.fspath(corpus) if _is_path(corpus) else None
+        is_file = _is_file(corpus)
+        if _lists_corpora(corpus):
+            for file in corpus:
+                yield from self._stream(file, labelled, options, entry)
+            return
+        digest, count = hashlib.sha256(), 0
+        for record in read(corpus, self.task.name, labelled=labelled, options=options):
+            count += 1
+            if not is_file:
+                content = record.text, record.words, record.tags, record.mentions, record.label
+                digest.update(ascii((*content, record.weight)).encode())
+            yield record
+        if not count:
+            raise InputError(f"{path or 'The ' + entry['role'] + ' data'} holds no examples.")
+        if path and is_file:
+            with Path(path).expanduser().open("rb") as file:
+                digest = hashlib.file_digest(file, "sha256")
+        self.log.append({**entry, "path": path, "records": count, "sha256": digest.hexdigest()})

@@ -1,0 +1,138 @@
+"""A model's predictions on Docs."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import chain, compress
+from typing import NamedTuple
+from weakref import WeakSet
+
+import numpy as np
+from numpy import ndarray
+from spacy.tokens import Doc
+
+from ..crf.decode import Posterior, emission_scores
+from ..features.consistency import consistency_bonus, word_groups
+from ..features.word_scores import WordScores
+from ..starts.base.correction import labels_of_pieces
+from ..starts.base.view import BASE
+from .model import Model
+from .words import Batch, WordTable
+
+_CACHE_WORDS, _CACHE_BYTES = 60_000, 48 << 20
+
+
+class Prediction(NamedTuple):
+    batch: Batch
+    path: ndarray  # a label for each piece
+    posterior: Posterior | None
+
+
+class Predictor:
+    """A model with its caches, which are bounded and safe to share between threads."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self._lock = threading.Lock()
+        per_word = len(WordScores.offsets(model.featurizer)) * model.weights.matrix[0].nbytes
+        self._room = min(_CACHE_WORDS, _CACHE_BYTES // per_word)
+        self._forget()
+        _PREDICTORS.add(self)
+
+    def after_fork(self) -> None:
+        """The thread that held the lock does not exist in the child."""
+        if self._lock.locked():
+            self._lock = threading.Lock()
+            self._forget()
+
+    def _forget(self) -> None:
+        self._words = WordTable(self.model.split)
+        self._scores: WordScores | None = None
+
+    def _score_tokens(self, docs: Sequence[Doc]) -> tuple[Batch, ndarray]:
+        with self._lock:
+            whole = False
+            try:
+                batch = self._with_base_labels(self._words.read(docs))
+                n_words = len(batch.tokens.words)
+                if n_words > self._room:
+                    batch = batch._replace(tokens=batch.tokens.compact())
+                    scores = self._new_scores(len(batch.tokens.words))(batch.tokens)
+                else:
+                    self._scores = self._scores or self._new_scores(self._room)
+                    scores, whole = self._scores(batch.tokens), True
+                return batch, scores
+            finally:
+                if not whole:  # full, or interrupted halfway through a change
+                    self._forget()
+
+    def _with_base_labels(self, batch: Batch) -> Batch:
+        base = self.model.base
+        if base is None or base.attribute is None:
+            return batch
+        given = {BASE: labels_of_pieces(batch.docs, base.attribute, batch.pieces)}
+        return batch._replace(tokens=replace(batch.tokens, given=given))
+
+    def in_target_domain(self, docs: Sequence[Doc]) -> list[Doc]:
+        router = self.model.base.router if self.model.base else None
+        if router is None:
+            return list(docs)
+        return list(compress(docs, router.accepts(self._read(docs).tokens)))
+
+    def _read(self, docs: Sequence[Doc]) -> Batch:
+        """With only the words that occur."""
+        with self._lock:
+            scores, words = self._scores, self._words
+            self._forget()  # in case reading is interrupted
+            batch = words.read(docs)
+            if len(words.words) <= self._room:
+                self._scores, self._words = scores, words
+            return batch._replace(tokens=batch.tokens.compact())
+
+    def _new_scores(self, room: int) -> WordScores:
+        return WordScores(self.model.featurizer, self.model.weights, room)
+
+    def label_tokens(
+        self,
+        docs: Sequence[Doc],
+        fix: Callable[[Batch], ndarray | None] = lambda _: None,
+        probabilities: bool = False,
+    ) -> Prediction:
+        """`fix` gives the labels of the pieces that are settled in advance."""
+        model, decoder = self.model, self.model.decoder
+        batch, scores = self._score_tokens(docs)
+        fixed = fix(batch)
+        if model.consistency and len(scores):
+            tokens = batch.tokens.compact()
+            groups = word_groups(tokens.words, tokens.ids, tokens.text_of)
+            marginals = decoder.posterior(scores, batch.chains, fixed).marginals
+            bonus = consistency_bonus(marginals, model.task.classes(model.labels)[1], groups)
+            scores[:, : len(model.labels)] += model.consistency * bonus
+        path = decoder.viterbi(scores, batch.chains, fixed, overwrite=not probabilities)
+        posterior = decoder.posterior(scores, batch.chains, fixed, path) if probabilities else None
+        return Prediction(batch, path, posterior)
+
+    def label_spans(self, docs: Sequence[Doc], spans: list[list[tuple[int, int]]]) -> ndarray:
+        """(spans, L) probabilities, for each Doc's token ranges."""
+        batch = self._read(docs)
+        within = np.array(list(chain.from_iterable(spans)), np.int64).reshape(-1, 2)
+        firsts = np.repeat(batch.doc_starts[:-1], [len(some) for some in spans])
+        ranges = batch.pieces[within + firsts[:, None]]
+        filled = ranges[:, 0] < ranges[:, 1]
+        result = np.full((len(ranges), len(self.model.labels)), 1 / len(self.model.labels))
+        if filled.any():
+            inputs = self.model.featurizer.inputs(replace(batch.tokens, spans=ranges[filled]))
+            scores = emission_scores(self.model.weights, inputs)
+            result[filled] = self.model.decoder.posterior(scores, inputs.starts).marginals
+        return result
+
+
+def _after_fork() -> None:
+    for predictor in _PREDICTORS:
+        predictor.after_fork()
+
+
+_PREDICTORS: WeakSet[Predictor] = WeakSet()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

@@ -1,0 +1,1 @@
+"""Correcting a trained pipeline: `--base`."""

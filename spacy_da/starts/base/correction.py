@@ -1,0 +1,74 @@
+"""What a component keeps about the pipeline that it corrects."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+from numpy import ndarray
+from spacy.attrs import ENT_IOB, ENT_TYPE
+from spacy.tokens import Doc
+
+from ...crf.arrays import require_finite
+from ...data.spacy_docs import UPOS
+from ...errors import InputError
+from ...features.index import KeyIndex
+from ...features.tokens import Tokens
+from ...features.views import State
+from .router import Router
+
+ENTITIES = "ENT_TYPE"
+_ATTRIBUTES = (None, "TAG", "POS", ENTITIES)
+_PREFIXES = {1: "I-", 3: "B-"}  # by spaCy's ENT_IOB
+
+
+@dataclass(frozen=True, eq=False)
+class Base:
+    attribute: str | None  # the Token attribute that holds the base's labels, if they are read
+    router: Router | None  # without one, all text counts as the target's
+    coarse_tags: dict[str, str] = field(default_factory=dict)  # each label's UPOS
+
+    def state(self) -> State:
+        settings: dict[str, Any] = {"attribute": self.attribute, "coarse_tags": self.coarse_tags}
+        if self.router is None:
+            return settings, {}
+        settings["router"] = [self.router.drift, self.router.offset]
+        return settings, {"words": self.router.words.keys, "odds": self.router.odds}
+
+    @classmethod
+    def from_state(cls, settings: dict[str, Any], arrays: dict[str, ndarray]) -> Self:
+        router = None
+        if "router" in settings:
+            router = Router(KeyIndex(arrays["words"]), arrays["odds"], *settings["router"])
+            require_finite("the router", np.append(router.odds, settings["router"]))
+            if router.odds.shape != (len(router.words),):
+                raise ValueError("the router's odds do not fit its words")
+        attribute, coarse_tags = settings["attribute"], settings["coarse_tags"]
+        if attribute not in _ATTRIBUTES or not UPOS.issuperset(coarse_tags.values()):
+            raise ValueError("the base's labels are of an unknown kind")
+        return cls(attribute, router, coarse_tags)
+
+
+def labels_of(doc: Doc, attribute: Any) -> list[str]:
+    """Each token's tag, or its entity label in BIO form. "" where a tag is missing."""
+    strings = doc.vocab.strings
+    if len(doc) and not doc.has_annotation("ENT_IOB" if attribute == ENTITIES else attribute):
+        raise InputError(
+            f"The model corrects the {attribute} that its base pipeline gives, and no component "
+            "before it has set that. Keep the base's components enabled, and in their order."
+        )
+    if attribute != ENTITIES:
+        return list(map(strings.__getitem__, doc.to_array(attribute).tolist()))
+    marks = doc.to_array([ENT_IOB, ENT_TYPE]).tolist()
+    return [_PREFIXES[iob] + strings[kind] if kind else "O" for iob, kind in marks]
+
+
+def labels_of_pieces(docs: Sequence[Doc], attribute: str, pieces: ndarray) -> Tokens:
+    """Token h is cut into pieces[h]:pieces[h + 1], which share its label."""
+    hosts = Tokens.of(labels_of(doc, attribute) for doc in docs)
+    ids, words = np.repeat(hosts.ids, np.diff(pieces)), hosts.words
+    if attribute == ENTITIES:
+        later = np.isin(np.arange(len(ids)), pieces, invert=True)
+        ids[later] += len(words)
+        words = words + [f"I-{word[2:]}" if word[:2] == "B-" else word for word in words]
+    return hosts.respelt(words, ids)

@@ -1,0 +1,156 @@
+"""The pipeline that --base names: what it predicts, and where our component goes in it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from ...data.records import Mention, Record
+from ...data.spacy_docs import SPANS_KEY, UPOS, to_doc
+from ...errors import InputError
+from ...features.attributes import hash_words
+from ...features.index import KeyIndex
+from ...pipeline.component import Component
+from ...pipeline.model import Model
+from ...pipeline.saving import load_pipeline
+from ...progress import stage
+from ...tasks import Task
+from .correction import ENTITIES, labels_of
+
+_ASSIGNS = {"pos": {"token.tag", "token.pos"}, "ner": {"doc.ents"}, "textcat": {"doc.cats"}}
+_READ_TAGS = {"attribute_ruler", "lemmatizer"}
+_TAGLESS = {"parser", "beam_parser", "ner", "beam_ner", "lemmatizer"}  # slow, and set no TAG
+_MAX_TOKENS = 1000  # a longer text is given to the base in parts, which bounds its memory
+
+
+def open_base(base: Any) -> Language:
+    """A pipeline of our own to change."""
+    if not isinstance(base, Language):
+        return load_pipeline(base)
+    return type(base).from_config(base.config).from_bytes(base.to_bytes())
+
+
+@dataclass(frozen=True, eq=False)
+class BasePipeline:
+    nlp: Language
+    task: Task
+    doers: list[str]  # the components that do the task
+    before: str | None  # the component that ours goes before
+    attribute: str | None  # where its labels for tokens are
+
+    @classmethod
+    def of(cls, nlp: Language, task: Task, labels: set[str]) -> "BasePipeline":
+        """`labels` are those of the labelled files."""
+        names, metas = nlp.pipe_names, {name: nlp.get_pipe_meta(name) for name in nlp.pipe_names}
+        doers = [
+            name
+            for name, meta in metas.items()
+            if meta.factory == task.component or _ASSIGNS.get(task.name, set()) & set(meta.assigns)
+        ]
+        later = names[names.index(doers[-1]) + 1 :] if doers else names
+        if task.name == "ner" and doers:
+            return cls(nlp, task, doers, next(iter(later), None), ENTITIES)
+        if task.name != "pos":
+            return cls(nlp, task, doers, None, None)
+        sets_tags = any("token.tag" in metas[name].assigns for name in doers)
+        readers = [name for name in later if metas[name].factory in _READ_TAGS]
+        # Rules may make the POS from the tag, so universal tags are corrected after those.
+        sets_pos = len(doers) > 1 or any(metas[n].factory == "attribute_ruler" for n in readers)
+        if doers and (not sets_tags or (sets_pos and labels and UPOS.issuperset(labels))):
+            before = next((name for name in readers if metas[name].factory == "lemmatizer"), None)
+            return cls(nlp, task, doers, before, "POS")
+        return cls(nlp, task, doers, next(iter(readers), None), "TAG" if doers else None)
+
+    @cached_property
+    def model(self) -> Model | None:
+        """Where one of our own components does the task."""
+        pipe = self.nlp.get_pipe(self.doers[-1]) if self.doers else None
+        return pipe.crf if isinstance(pipe, Component) else None
+
+    @property
+    def labels(self) -> set[str]:
+        pipes = map(self.nlp.get_pipe, self.doers)
+        return {label for pipe in pipes for label in getattr(pipe, "labels", ())}
+
+    def known_words(self) -> KeyIndex:
+        """Hashes. Ask before the pipeline reads any text, which adds to its strings."""
+        words = [word for word in self.nlp.vocab.strings if word.isalpha()]
+        own = [self.model.vocabulary.keys] if self.model else []
+        return KeyIndex(np.concatenate([hash_words(words, "text"), *own]))
+
+    def _run(self, docs: Iterator[Doc], whole: bool = False) -> Iterator[Doc]:
+        names = self.nlp.pipe_names
+        skipped = names[names.index(self.before) :] if self.before and not whole else []
+        if self.attribute == "TAG" and not whole:
+            skipped += [n for n in names if self.nlp.get_pipe_meta(n).factory in _TAGLESS]
+        return self.nlp.pipe(docs, disable=skipped, batch_size=128)
+
+    def _token_docs(self, records: Sequence[Record], whole: bool = False) -> Iterator[Doc]:
+        def parts() -> Iterator[Doc]:
+            for record in records:
+                words, spaces = record.words or [], record.spaces
+                for at in range(0, len(words), _MAX_TOKENS):
+                    part = slice(at, at + _MAX_TOKENS)
+                    yield Doc(self.nlp.vocab, words[part], spaces and spaces[part])
+
+        return self._run(parts(), whole)
+
+    def label_tokens(self, records: Sequence[Record]) -> list[list[str]]:
+        found: list[str] = []
+        sizes = [len(record.words or ()) for record in records]
+        with stage("running the base") as progress:
+            for doc in self._token_docs(records):
+                found += labels_of(doc, self.attribute)
+                progress(len(found) / sum(sizes))
+        if len(found) != sum(sizes):
+            raise InputError(
+                "A component of the base merges or splits tokens, so its labels do not fit the "
+                "corpus. Remove that component, and add it again after training."
+            )
+        ends = np.cumsum(sizes).tolist()
+        return [found[end - size : end] for size, end in zip(sizes, ends, strict=True)]
+
+    def label_spans(self, records: Sequence[Record]) -> list[Record]:
+        """The records, with the base's classes or mention types."""
+        docs = (to_doc(record, self.nlp.vocab, self.task.name) for record in records)
+        labelled = []
+        with stage("running the base"):
+            for record, doc in zip(records, self._run(docs), strict=True):
+                new = Record(record.text, record.words, record.spaces)
+                new.label = max(doc.cats, key=doc.cats.__getitem__, default=None)
+                spans = doc.spans.get(SPANS_KEY, ())
+                new.mentions = [Mention(s.start_char, s.end_char, s.label_ or None) for s in spans]
+                labelled.append(new)
+        return labelled
+
+    def coarse_tags(self, records: Sequence[Record], labels: Sequence[str]) -> dict[str, str]:
+        """Each label's usual POS: where the base gives that tag, or else where the records do."""
+        if self.attribute != "TAG" or UPOS.issuperset(labels):
+            return {}
+        ours, theirs = defaultdict[str, Counter](Counter), defaultdict[Any, Counter](Counter)
+        tags = (tag for record in records for tag in self.task.tags(record))
+        tokens = (token for doc in self._token_docs(records, whole=True) for token in doc)
+        for tag, token in zip(tags, tokens, strict=False):
+            if token.pos_ in UPOS:
+                ours[token.tag_][token.pos_] += 1
+                theirs[tag][token.pos_] += 1
+        if not ours:
+            return {}
+        counts = {label: ours[label] or theirs[label] or Counter("X") for label in labels}
+        return {label: count.most_common(1)[0][0] for label, count in counts.items()}
+
+    def add_component(self) -> None:
+        nlp, name = self.nlp, self.task.component
+        if name in nlp.component_names:
+            taken = nlp.component_names
+            free = (f"{name}_base{n or ''}" for n in range(len(taken) + 1))
+            nlp.rename_pipe(name, next(other for other in free if other not in taken))
+        nlp.add_pipe(name, before=self.before)
+        # Under the base's name, a package of the result would replace the base when installed.
+        nlp.meta["name"] = nlp.meta["name"].removesuffix("_adapted") + "_adapted"
+        nlp.meta.pop("performance", None)

@@ -1,0 +1,1 @@
+"""A pretrained transformer's states as features: `--encoder`."""

@@ -1,0 +1,58 @@
+"""Giving a problem an encoder's states, for no more text than it learns from."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy import ndarray
+
+from ...adapt.problem import IGNORED, Problem
+from ...crf.arrays import Dense
+from ...features.tokens import Tokens
+from .view import EncoderStates
+
+_RUN = 10  # texts are sampled in runs, which keeps documents together
+
+
+def text_within(problem: Problem, sequences: ndarray, max_tokens: int) -> ndarray:
+    """A sample of the sequences, in whole texts of about so many tokens in all."""
+    texts = np.unique(problem.data.records[sequences])
+    runs = np.arange(len(texts)) // _RUN
+    texts = texts[np.argsort(problem.random().permutation(len(runs))[runs], kind="stable")]
+    sizes = np.diff(problem.data.tokens.starts)[texts]
+    chosen = texts[np.cumsum(sizes) - sizes < max_tokens]
+    return sequences[np.isin(problem.data.records[sequences], chosen)]
+
+
+def text_in_use(problem: Problem) -> tuple[Tokens, ndarray]:
+    """The tokens less those of ignored texts, and the instances that they hold."""
+    used, tokens = np.flatnonzero(problem.parts != IGNORED), problem.data.tokens
+    if tokens.spans is not None:
+        tokens = replace(tokens, spans=tokens.spans[used])
+    return tokens.without(~np.isin(tokens.text_of, problem.data.records[used])), problem.tokens(
+        used
+    )
+
+
+def encoder_of(problem: Problem) -> EncoderStates | None:
+    views = reversed(problem.featurizer.views)
+    return next((view for view in views if isinstance(view, EncoderStates)), None)
+
+
+def with_states(problem: Problem, new: EncoderStates, old: EncoderStates | None = None) -> Problem:
+    """With `new` in place of `old`, or else after the other views. Ignored text gets zeros."""
+    featurizer, inputs = problem.featurizer, problem.inputs
+    text, instances = text_in_use(problem)
+    table = featurizer.dense(new, text, inputs.sparse).table
+    rows = np.full((inputs.starts[-1], 1), len(table), np.int32)
+    rows[instances, 0] = np.arange(len(table))
+    states = Dense(np.vstack([table, np.zeros_like(table[:1])]), rows)
+    if old is None:
+        views, blocks = (*featurizer.views, new), [inputs.dense, states]
+    else:
+        views = tuple(new if view is old else view for view in featurizer.views)
+        blocks = [
+            states if view is new else featurizer.dense(view, problem.data.tokens, inputs.sparse)
+            for view in views
+        ]
+    inputs = inputs._replace(dense=Dense.join(blocks))
+    return problem.replace(featurizer=replace(featurizer, views=views), inputs=inputs)

@@ -1,0 +1,1 @@
+"""Word lists as features and partial labels: `--lexicon`."""

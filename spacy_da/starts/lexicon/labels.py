@@ -1,0 +1,75 @@
+"""A word list's matches as partial labels: a word that is not listed stays unknown."""
+
+import numpy as np
+from numpy import ndarray
+
+from ...adapt.problem import UNLABELED, Problem
+from ...crf.arrays import UNKNOWN, ranges
+from ...data.records import NAMELESS
+from ..base.view import BASE
+from .view import Lexicon, Matches
+
+_MIN_CHANCE = 0.1
+
+
+def _labels(problem: Problem, lexicon: Lexicon, prefix: str) -> ndarray:
+    """Each class's label. UNKNOWN if it has none that the model knows, or several."""
+    numbers = {label: n for n, label in enumerate(problem.data.labels)}
+    names = ([name for name in some if not name.startswith(NAMELESS)] for some in lexicon.classes)
+    return np.array([numbers.get(prefix + "\t".join(some), UNKNOWN) for some in names])
+
+
+def _instances(problem: Problem, matches: Matches) -> tuple[ndarray, ndarray]:
+    """Each match's first instance, or -1, and how many it covers. A mention must match whole."""
+    spans = problem.data.tokens.spans
+    if spans is None:
+        return matches.firsts, matches.lengths
+    numbers = {(first, end): n for n, (first, end) in enumerate(spans.tolist())}
+    pairs = zip(matches.firsts.tolist(), (matches.firsts + matches.lengths).tolist(), strict=True)
+    return np.array([numbers.get(pair, -1) for pair in pairs], int), np.ones_like(matches.lengths)
+
+
+def with_partial_labels(
+    problem: Problem, lexicon: Lexicon, matches: Matches
+) -> tuple[Problem, int]:
+    """Also gives how many matches became labels.
+
+    An entry that the sources mostly label otherwise gives none. The target's labels are not
+    asked, so that they can still be held out.
+    """
+    task, (firsts, lengths) = problem.data.task, _instances(problem, matches)
+    prefixes = ("B-", "I-") if task.name == "ner" else ("", "")
+    opening, later = (_labels(problem, lexicon, prefix)[matches.classes] for prefix in prefixes)
+    usable = matches.exact & (opening >= 0) & (firsts >= 0)
+    parts, given = np.repeat(problem.parts, problem.inputs.lengths)[firsts], problem.codes[firsts]
+    agrees = problem.classes[given] == problem.classes[opening]
+    votes = np.where(agrees, 1, -1) * (usable & (given >= 0) & _is_corpus(problem, parts))
+    usable &= (parts == UNLABELED) & (np.bincount(matches.entries, votes)[matches.entries] >= 0)
+    if task.name == "ner" and len(problem.target) and len(problem.source) and usable.any():
+        usable[usable] = _plausible(
+            problem, matches.entries[usable], firsts[usable], opening[usable]
+        )
+    codes = problem.codes.copy()
+    codes[ranges(firsts[usable], lengths[usable])] = np.repeat(later[usable], lengths[usable])
+    codes[firsts[usable]] = opening[usable]
+    return problem.replace(codes=codes), int(usable.sum())
+
+
+def _plausible(problem: Problem, entries: ndarray, firsts: ndarray, labels: ndarray) -> ndarray:
+    """Whether a model of the source sees some chance of an entity in each entry's matches.
+
+    Beside target labels, a list's ordinary words cost more than its odd names gain. The source
+    cannot judge a type that it lacks.
+    """
+    text = problem.unlabeled
+    outside = problem.marginals(text, problem.source_model)[:, problem.labels.index("O")]
+    doubts = outside[np.searchsorted(problem.tokens(text), firsts)]
+    chances = 1 - np.bincount(entries, doubts)[entries] / np.bincount(entries)[entries]
+    return (chances >= _MIN_CHANCE) | ~np.isin(
+        labels, problem.codes[problem.tokens(problem.source)]
+    )
+
+
+def _is_corpus(problem: Problem, parts: ndarray) -> ndarray:
+    """A base's guesses are what the list should correct, so they have no vote."""
+    return np.isin(parts, [n for n, name in enumerate(problem.data.source_names) if name != BASE])

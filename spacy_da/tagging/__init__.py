@@ -1,0 +1,1 @@
+"""Records in, labelled records out: in one process, in several, or on a Ray cluster."""

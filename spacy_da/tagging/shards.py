@@ -1,0 +1,114 @@
+"""A folder's files as units of work, each of which may safely be done twice."""
+
+import glob
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+from ..data.records import Record
+from ..errors import InputError
+from ..formats.sources import NOT_DATA
+from ..formats.text import suffix
+from .annotate import batches
+from .worker import OnBad, Order, Worker
+
+logger = logging.getLogger("spacy_da")
+
+
+class Shard(NamedTuple):
+    source: Path
+    destination: Path | None  # without one, the records go back to the caller
+
+
+@dataclass
+class Delivery:
+    """What a worker sends back. Its warnings and faults are for the caller to show."""
+
+    records: list[Record] = field(default_factory=list)
+    bad: list[tuple[InputError, str]] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    error: InputError | None = None
+
+    def unpack(self, on_bad: OnBad) -> Iterator[Record]:
+        yield from self.records
+        for error, text in self.bad:
+            on_bad(error, text)
+        for warning in self.warnings:
+            logger.warning("%s", warning)
+        if self.error is not None:
+            raise self.error
+
+
+def is_folder(output: str) -> bool:
+    path = Path(output).expanduser()
+    return output != "-" and (path.is_dir() or output.endswith(("/", "\\")))
+
+
+def find_shards(source: str, output: str, output_format: str | None) -> list[Shard]:
+    """In the order in which one process reads the folder."""
+    folder, out = (Path(name).expanduser().resolve() for name in (source, output))
+    if source == "-" or not folder.is_dir():
+        raise InputError(f"--ray and an output folder need a folder of shards, not {source}.")
+    paths = list(_files(folder))
+    if not paths or any(suffix(path) in (".ann", ".arrow") for path in paths):
+        raise InputError(f"{source} holds no shards. Give a folder of JSONL or Parquet files.")
+    if not is_folder(output):
+        return [Shard(path, None) for path in paths]
+    if out.is_relative_to(folder) or folder.is_relative_to(out):
+        raise InputError(f"The folders {source} and {output} overlap. Choose another --output.")
+    sources: dict[Path, Path] = {}
+    for path in paths:
+        plain = path.with_suffix("") if path.suffix.lower() == ".gz" else path
+        name = plain.with_suffix(f".{(output_format or 'jsonl').lower()}").relative_to(folder)
+        if sources.setdefault(out / name, path) != path:
+            raise InputError(f"{sources[out / name]} and {path} would both be {name}. Rename one.")
+    return [Shard(path, destination) for destination, path in sources.items()]
+
+
+def _files(folder: Path) -> Iterator[Path]:
+    for path in sorted(folder.iterdir()):
+        if not NOT_DATA.match(path.name):
+            yield from _files(path) if path.is_dir() else [path]
+
+
+@cache
+def worker_for(order: Order) -> Worker:
+    """A process loads the model once."""
+    return Worker(order)
+
+
+def tag_shard(order: Order, shard: Shard) -> Iterator[Delivery]:
+    last = Delivery()
+    try:
+        with _keeping_warnings(last.warnings):
+            worker = worker_for(order)
+            records = worker.read(shard.source, lambda *bad: last.bad.append(bad))
+            tagged = map(worker.tag, batches(records))
+            if shard.destination is None:
+                yield from map(Delivery, tagged)
+            else:
+                worker.write(chain.from_iterable(tagged), shard.destination)
+                name = glob.escape(shard.destination.name)
+                for draft in shard.destination.parent.glob(f".{name}.*.part"):
+                    draft.unlink(missing_ok=True)  # a killed worker's
+    except InputError as error:
+        last.error = error
+    yield last
+
+
+@contextmanager
+def _keeping_warnings(warnings: list[str]) -> Iterator[None]:
+    def keep(record: logging.LogRecord) -> bool:
+        warnings.append(record.getMessage())
+        return False
+
+    logger.addFilter(keep)
+    try:
+        yield
+    finally:
+        logger.removeFilter(keep)

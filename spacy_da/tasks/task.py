@@ -1,0 +1,68 @@
+"""What every task provides."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy import ndarray
+
+from ..crf.arrays import UNKNOWN, any_order
+from ..data.records import Mention, Record
+
+
+class Task(ABC):
+    """An *instance* gets one label: a token, a mention or a document.
+
+    An *item* is what is scored: a tagged word, an entity, a typed mention or a class.
+    """
+
+    name: str
+    component: str
+    measure = "accuracy"
+    units = "sentences"  # what a training sequence is, in messages
+    classifies_spans = False  # whether each instance is a span, in a chain of length one
+
+    @abstractmethod
+    def tags(self, record: Record) -> Sequence[str | None]:
+        """A tokenised record's label for each instance; None where it is unknown."""
+
+    @abstractmethod
+    def items(self, record: Record) -> list[Mention]: ...
+
+    def unknown(self, record: Record) -> list[Mention]:
+        """Where the record's labels are not known."""
+        return record.unknown
+
+    def labels_in(self, records: Iterable[Record]) -> set[str]:
+        return {item.label for record in records for item in self.items(record) if item.label}
+
+    def spans(self, record: Record) -> list[tuple[int, int]]:
+        """The token range of each instance, for tasks that classify spans."""
+        raise NotImplementedError
+
+    def label_set(self, tags: Iterable[str]) -> list[str]:
+        return sorted(tags)
+
+    def classes(self, labels: Sequence[str]) -> tuple[list[str], ndarray]:
+        """What labels stand for, such as entity types, and which of those each belongs to."""
+        return list(labels), np.arange(len(labels))
+
+    def names(self, labels: Sequence[str]) -> list[str]:
+        return list(labels)
+
+    def allowed(self, labels: Sequence[str]) -> ndarray:
+        return any_order(len(labels))
+
+    def opens_item(self, labels: Sequence[str]) -> ndarray:
+        return np.ones(len(labels), bool)
+
+    def counts(self, labels: Sequence[str], gold: ndarray, predicted: ndarray) -> ndarray:
+        """(N, 3): the correct, predicted and gold items that start at each instance."""
+        known = gold != UNKNOWN
+        return np.column_stack([gold == predicted, known, known])
+
+
+def score(counts: ndarray) -> Any:
+    """F1 from (..., 3) summed counts. It is accuracy when each item gets one prediction."""
+    return 2 * counts[..., 0] / np.maximum(counts[..., 1] + counts[..., 2], 1e-9)

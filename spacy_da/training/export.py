@@ -1,0 +1,36 @@
+"""From a solved problem to the model that a component saves."""
+
+import numpy as np
+
+from ..adapt.problem import Problem
+from ..crf.arrays import Weights, aligned_zeros
+from ..features.attributes import hash_words
+from ..features.index import KeyIndex
+from ..pipeline.model import Model
+from ..tokenization.conventions import Conventions
+
+_NEGLIGIBLE = 0.005  # smaller sparse weights are dropped, which is most of them
+
+
+def export_model(problem: Problem, conventions: Conventions) -> Model:
+    data = problem.data
+    featurizer, fitted = problem.featurizer.folded(problem.model, data.task.classifies_spans)
+    shared = fitted.n_labels + fitted.n_dense
+    large = np.abs(fitted.matrix) >= _NEGLIGIBLE
+    large[:shared] = True
+    kept = large.view(np.uint64).any(axis=1)
+    matrix = aligned_zeros(int(kept.sum()), fitted.matrix.shape[1])
+    np.multiply(fitted.matrix[kept], large[kept], out=matrix, casting="same_kind")
+    tokens = data.tokens
+    labelled = np.isin(tokens.text_of, data.records[problem.labelled], kind="table")
+    seen = np.flatnonzero(np.bincount(tokens.ids[labelled], minlength=1))
+    return Model(
+        data.task,
+        data.labels,
+        featurizer.keeping(kept[shared:]),
+        Weights(matrix, fitted.n_labels, fitted.n_dense),
+        conventions,
+        KeyIndex(hash_words(tokens.words, "text")[seen]),
+        problem.consistency,
+        problem.temperature,
+    )

@@ -1,0 +1,98 @@
+"""Fitting a component inside `spacy train`, `spacy assemble` or `nlp.initialize`."""
+
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.training import Corpus
+
+from ..adapt.settings import read_config
+from ..data.spacy_docs import SPANS_KEY, from_doc
+from ..errors import InputError
+from ..formats.inputs import name_sources
+from ..pipeline.component import Component
+from ..tasks import get_task
+from .prepare import Request, prepare
+from .solve import check_method
+from .strategy import solve_job
+from .train import META_KEY, describe
+
+_DUMMY_WORDS = ["x", "y", "z"]  # the one example that spaCy makes up when it is given none
+
+
+def fit_component(
+    component: Component,
+    nlp: Language,
+    get_examples: Callable[[], Iterable[Any]],
+    corpora: dict[str, Any],
+    options: dict[str, Any],
+) -> None:
+    def resolved(corpus: Any) -> Any:
+        if type(corpus) is dict:
+            return {name: resolved(one) for name, one in corpus.items()}
+        return _under_spans_key(list(corpus(nlp)) if callable(corpus) else corpus, component, nlp)
+
+    source = corpora["source"]
+    if source is None:
+        source = _training_examples(component.name, nlp, get_examples)
+    if source is None and corpora["target"] is None:
+        raise InputError(
+            f"{component.name} was given no examples. Name a file as `source` under "
+            f"[initialize.components.{component.name}] (--paths.train in spacy-da's configs), "
+            "or pass examples to nlp.initialize."
+        )
+    request = Request(
+        get_task(component.task),
+        {name: resolved(one) for name, one in name_sources(resolved(source)).items()},
+        resolved(corpora["target"]),
+        resolved(corpora["unlabeled"]),
+        nlp.lang or "xx",
+        read_config(options["config"]),
+        options["threads"],
+        options["seed"],
+    )
+    check_method(request, options["method"])
+    job = prepare(request, nlp, [options["method"]])
+    solution = solve_job(job, job.problem, options["method"])
+    component.set_model(job.model(solution.problem))
+    if options["match_tokenizer"]:
+        job.conventions.apply(nlp)
+    nlp.meta[META_KEY] = describe(job, options["method"], None, solution)
+
+
+def _training_examples(
+    name: str, nlp: Language, get_examples: Callable[[], Iterable[Any]]
+) -> list[Any] | None:
+    if nlp.config["training"]["max_epochs"] == -1:
+        raise InputError(
+            f"With max_epochs = -1, spaCy shows {name} only 100 examples. Set it to 0, or name "
+            f"the corpus as `source` under [initialize.components.{name}]."
+        )
+    examples = list(get_examples())
+    is_dummy = len(examples) == 1 and [token.text for token in examples[0].y] == _DUMMY_WORDS
+    return None if is_dummy else examples
+
+
+def _under_spans_key(corpus: Any, component: Component, nlp: Language) -> Any:
+    """Readers look for a Doc's mentions in the default span group, not in the component's."""
+    if component.spans_key == SPANS_KEY:
+        return corpus
+    if isinstance(corpus, str | os.PathLike):
+        corpus = list(Corpus(os.fspath(corpus))(nlp)) if _holds_docs(corpus) else corpus
+    if not isinstance(corpus, list):
+        return corpus
+    docs = (getattr(item, "reference", item) for item in corpus)
+    return [
+        from_doc(doc, component.task, component.spans_key) if isinstance(doc, Doc) else doc
+        for doc in docs
+    ]
+
+
+def _holds_docs(name: str | os.PathLike[str]) -> bool:
+    path = Path(name)
+    return (
+        any(path.rglob("*.spacy")) if path.is_dir() else path.suffix == ".spacy" and path.exists()
+    )

@@ -1,0 +1,69 @@
+"""Warnings about corpora that were read rightly, but may not say what the user meant."""
+
+import logging
+from collections.abc import Iterable, Mapping
+from itertools import combinations, islice
+
+from spacy.language import Language
+
+from ..data.records import Record
+from ..formats import UNKNOWN, ReadOptions
+from ..tasks import Task
+
+logger = logging.getLogger("spacy_da")
+
+
+def warn_of_idle_map(task: Task, options: ReadOptions, records: Iterable[Record]) -> None:
+    labels = task.labels_in(records) if options.label_map else set()
+    spelt = {label.casefold(): label for label in labels}
+    for old, new in options.label_map.items():
+        if new not in (*labels, "O", options.unknown or UNKNOWN) or (
+            spelt.get(old.casefold(), new) != new and old not in options.label_map.values()
+        ):
+            found = ", ".join(sorted(labels)[:20])
+            logger.warning("--map %s=%s may have missed. The labels are now: %s", old, new, found)
+
+
+def warn_of_spans_in_tokens(nlp: Language, records: Iterable[Record]) -> None:
+    """Training cuts raw text at the entities' edges, which tagging cannot do."""
+    raw = islice((record for record in records if record.words is None and record.mentions), 300)
+    docs = ((nlp.tokenizer(record.text), record.mentions or ()) for record in raw)
+    lost = [doc.char_span(start, end) is None for doc, some in docs for start, end, _ in some]
+    if sum(lost) > 0.05 * len(lost):
+        logger.warning(
+            "%.0f%% of the entities start or end inside a token, so they cannot be found. "
+            "Check --lang, or give the tokens too.",
+            100 * sum(lost) / len(lost),
+        )
+
+
+def warn_of_renamed_labels(task: Task, corpora: Mapping[str, list[Record]]) -> None:
+    """Warn where two corpora seem to have two names for one thing."""
+    if len(corpora) < 2:
+        return
+    found = {name: task.labels_in(records) for name, records in corpora.items()}
+    for (first, ours), (second, theirs) in combinations(found.items(), 2):
+        pairs = [
+            f"--map {b}={a}"
+            for a in sorted(ours - theirs)
+            for b in sorted(theirs - ours)
+            if _alike(a.casefold(), b.casefold(), by_prefix=task.name != "pos")
+        ]
+        shared, fewest = len(ours & theirs), min(len(ours), len(theirs))
+        if pairs:
+            advice = " ".join(pairs[:6])
+            logger.warning(
+                "%s and %s may name one label in two ways: try %s", first, second, advice
+            )
+        elif shared < fewest / 3:
+            logger.warning(
+                "%s and %s share %s labels (%s against %s). If they mean the same things, join "
+                "them with --map OLD=NEW.",
+                *(first, second, shared or "no"),
+                *(", ".join(sorted(labels)[:5]) for labels in (ours - theirs, theirs - ours)),
+            )
+
+
+def _alike(a: str, b: str, by_prefix: bool) -> bool:
+    short, long = sorted((a, b), key=len)
+    return a == b or (by_prefix and len(short) >= 3 and long.startswith(short))
