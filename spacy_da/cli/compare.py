@@ -1,13 +1,15 @@
 """`spacy-da compare`"""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 from . import options as o
 from .display import percent, print_json, print_table, progress_bars
+from .reading import reads_files
 
 
+@reads_files()
 def compare(
     task: o.Task,
     test: Annotated[str, Option(metavar="PATH", help="Labelled target data to score on.")],
@@ -32,11 +34,8 @@ def compare(
     threads: o.Threads = 1,
     seed: o.Seed = 0,
     match_tokenizer: o.MatchTokenizer = True,
-    format: o.Format = None,
-    column: o.Column = None,
-    label_map: o.Map = None,
-    unknown: o.Unknown = None,
-    encoding: o.Encoding = "utf-8",
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """Train several methods on the same data, and score each against baseline."""
     from ..training import compare as comparing
@@ -60,7 +59,7 @@ def compare(
             threads=threads,
             seed=seed,
             match_tokenizer=match_tokenizer,
-            **o.reading(format, column, label_map, unknown, encoding),
+            **reading,
         )
     if as_json:
         print_json(rows)

@@ -1,13 +1,15 @@
 """`spacy-da convert`"""
 
 import logging
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from . import options as o
+from .reading import reads_files
 
 
+@reads_files(without=("partial",))
 def convert(
     input: Annotated[str, Argument(metavar="INPUT", help="A file, a folder, or - for stdin.")],
     output: Annotated[
@@ -17,11 +19,8 @@ def convert(
     labels: Annotated[bool, Option(help="Whether the input has labels to keep.")] = True,
     output_format: o.OutputFormat = None,
     lang: o.Lang = "en",
-    format: o.Format = None,
-    column: o.Column = None,
-    label_map: o.Map = None,
-    unknown: o.Unknown = None,
-    encoding: o.Encoding = "utf-8",
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """Write a corpus in another format."""
     from ..formats import ReadOptions, read, write
@@ -29,7 +28,7 @@ def convert(
     from ..tasks import get_task
 
     name = get_task(task).name
-    options = ReadOptions(**o.reading(format, column, label_map, unknown, encoding))
+    options = ReadOptions(**reading)
     records = read(input, name, labelled=labels, options=options)
     count = write(records, output, name, format=output_format, nlp=blank_pipeline(lang))
     logging.getLogger("spacy_da").info("Wrote %s records to %s.", f"{count:,}", output)

@@ -5,10 +5,12 @@ from typing import Any
 
 from . import options as o
 from .display import print_json, progress_bars
+from .reading import reads_files
 
 _SHOWN = 5
 
 
+@reads_files()
 def diagnose(
     task: o.Task,
     source: o.Source = None,
@@ -24,11 +26,8 @@ def diagnose(
     threads: o.Threads = 1,
     seed: o.Seed = 0,
     match_tokenizer: o.MatchTokenizer = True,
-    format: o.Format = None,
-    column: o.Column = None,
-    label_map: o.Map = None,
-    unknown: o.Unknown = None,
-    encoding: o.Encoding = "utf-8",
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """Show how the target differs from the source, and which methods suit that."""
     from ..training import diagnose as diagnosing
@@ -46,7 +45,7 @@ def diagnose(
             threads=threads,
             seed=seed,
             match_tokenizer=match_tokenizer,
-            **o.reading(format, column, label_map, unknown, encoding),
+            **reading,
         )
     if as_json:
         print_json(diagnosis)

@@ -6,23 +6,21 @@ from typer import Argument
 
 from . import options as o
 from .display import percent, print_json, print_table, progress_bars
+from .reading import reads_files
 
 
+@reads_files(without=("partial",))
 def evaluate(
     model: o.Model,
     data: Annotated[str, Argument(metavar="DATA", help="Labelled examples.")],
     as_json: o.Json = False,
     task: o.ModelTask = None,
-    format: o.Format = None,
-    column: o.Column = None,
-    label_map: o.Map = None,
-    unknown: o.Unknown = None,
-    encoding: o.Encoding = "utf-8",
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """Score a pipeline: overall, for each label, and on words unseen in training."""
     from ..analysis import evaluation
 
-    reading = o.reading(format, column, label_map, unknown, encoding)
     with progress_bars():
         result = evaluation.evaluate(model, data, task=task, **reading)
     (print_json if as_json else _print_result)(result)

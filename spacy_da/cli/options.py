@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from ..errors import InputError
 
-_DATA, _START, _TRAINING, _READING = "Data", "Starting points", "Training", "Reading files"
+_DATA, _START, _TRAINING = "Data", "Starting points", "Training"
 _TASKS = "pos, ner (gene names too), entity-type or textcat."
 
 Model = Annotated[str, Argument(metavar="MODEL", help="A pipeline's folder or installed name.")]
@@ -67,26 +67,6 @@ MatchTokenizer = Annotated[
     bool, Option(help="Cut raw text as the labelled files are cut.", rich_help_panel=_TRAINING)
 ]
 
-Format = Annotated[
-    str | None,
-    _option(
-        _READING,
-        "NAME",
-        "conll, conllu, penn, tagged, iob, jsonl, table, pubtator, brat, spacy, parquet, hf or "
-        "text. By default from the extension and content.",
-    ),
-]
-Column = Annotated[
-    str | None, _option(_READING, "NAME|N", "The labels' column: a name, or a number from 1.")
-]
-Map = Annotated[
-    list[str] | None, _option(_READING, "OLD=NEW", "Rename a label. Repeatable.", "--map")
-]
-Unknown = Annotated[
-    str | None, _option(_READING, "MARK", "The mark of an unknown label, if not ???.")
-]
-Encoding = Annotated[str, _option(_READING, "NAME", "The files' text encoding.")]
-
 
 def pairs(flag: str, given: list[str] | None, shape: str) -> dict[str, str]:
     result: dict[str, str] = {}
@@ -97,17 +77,6 @@ def pairs(flag: str, given: list[str] | None, shape: str) -> dict[str, str]:
         if result.setdefault(key, value) != value:
             raise InputError(f"{flag} gives {key} two values, {result[key]} and {value}.")
     return result
-
-
-def reading(
-    format: str | None,
-    column: str | None,
-    label_map: list[str] | None,
-    unknown: str | None,
-    encoding: str,
-) -> dict[str, Any]:
-    options = {"format": format, "column": column, "unknown": unknown, "encoding": encoding}
-    return {**options, "label_map": pairs("--map", label_map, "OLD=NEW")}
 
 
 def weights(given: list[str] | None) -> dict[str, float]:

@@ -2,17 +2,19 @@
 
 import logging
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from ..errors import InputError
 from . import options as o
 from .display import progress_bars
+from .reading import reads_files
 
 logger = logging.getLogger("spacy_da")
 
 
+@reads_files(without=("label_map", "unknown", "partial"))
 def suggest(
     model: o.Model,
     unlabeled: Annotated[
@@ -25,8 +27,8 @@ def suggest(
     output_format: o.OutputFormat = None,
     seed: Annotated[int, Option(metavar="N", help="Decides the sample of a long input.")] = 0,
     task: o.ModelTask = None,
-    format: o.Format = None,
-    encoding: o.Encoding = "utf-8",
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """Choose the examples most worth labelling, and write them with labels to correct."""
     from ..analysis.suggesting import suggest_records
@@ -39,7 +41,7 @@ def suggest(
         raise InputError(f"--output {output} would replace the unlabelled text. Name another file.")
     nlp = load_pipeline(model)
     chosen = find_task(nlp, task)[0]
-    options = ReadOptions(format=format, encoding=encoding)
+    options = ReadOptions(**reading)
     records = suggest_records(nlp, chosen, unlabeled, n, seed, options)
     if output == "-":  # progress bars would be drawn over the output
         write(records, output, chosen.name, format=output_format, nlp=nlp)

@@ -1,13 +1,15 @@
 """`spacy-da tag`"""
 
 import os
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from . import options as o
+from .reading import reads_files
 
 
+@reads_files(without=("column", "label_map", "unknown", "partial", "skip_bad"))
 def tag(
     model: o.Model,
     input: Annotated[
@@ -37,13 +39,16 @@ def tag(
         Option(metavar="ADDRESS", help="Tag a folder of shards on the Ray cluster at HOST:PORT."),
     ] = None,
     task: o.ModelTask = None,
-    format: o.Format = None,
-    encoding: o.Encoding = "utf-8",
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """Tag a file, a folder or standard input."""
+    from ..formats import ReadOptions
     from ..tagging.files import tag_files
     from ..tagging.worker import Order
 
+    options = ReadOptions(**reading).for_input(input)
+    format, encoding = options.format, options.encoding
     order = Order(model, task, probabilities, format, encoding, output_format, skip_bad)
     try:
         tag_files(order, input, output, processes, ray)

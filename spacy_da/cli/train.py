@@ -2,14 +2,16 @@
 
 import logging
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from . import options as o
 from .display import progress_bars
+from .reading import reads_files
 
 
+@reads_files()
 def train(
     out: Annotated[Path, Argument(metavar="OUT", help="The folder for the pipeline.")],
     task: o.Task,
@@ -44,11 +46,8 @@ def train(
     threads: o.Threads = 1,
     seed: o.Seed = 0,
     match_tokenizer: o.MatchTokenizer = True,
-    format: o.Format = None,
-    column: o.Column = None,
-    label_map: o.Map = None,
-    unknown: o.Unknown = None,
-    encoding: o.Encoding = "utf-8",
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """Train a pipeline for your text, and say whether adapting helped.
 
@@ -77,7 +76,7 @@ def train(
             threads=threads,
             seed=seed,
             match_tokenizer=match_tokenizer,
-            **o.reading(format, column, label_map, unknown, encoding),
+            **reading,
         )
     for line in nlp.meta[training.META_KEY]["verdict"]["lines"]:
         print(line)

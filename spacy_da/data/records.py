@@ -35,6 +35,7 @@ class Record:
     weight: float = 1.0
     fields: dict[str, Any] = field(default_factory=dict)  # the input's other fields, passed on
     origin: str = ""  # "FILE:LINE", for messages
+    only_types: frozenset[str] | None = None  # the entity types that were marked; None is all
 
     @classmethod
     def from_words(

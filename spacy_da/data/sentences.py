@@ -75,6 +75,7 @@ def sentences_of(record: Record) -> Iterator[Record]:
             unknown=_within(unknown, begin, stop),
             weight=record.weight,
             origin=record.origin,
+            only_types=record.only_types,
         )
 
 

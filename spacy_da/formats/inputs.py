@@ -88,7 +88,7 @@ class Reader:
 
     def unlabeled(self, corpus: Any) -> Iterator[Record]:
         """--format and --column describe the labelled files, so they do not apply here."""
-        options = replace(self.options, format=None, column=None)
+        options = replace(self.options, format=None, column=None, text_column=None)
         return self._stream(corpus, False, options, {"role": "unlabeled", "name": None})
 
     def _stream(
@@ -96,6 +96,7 @@ class Reader:
     ) -> Iterator[Record]:
         path = os.fspath(corpus) if _is_path(corpus) else None
         is_file = _is_file(corpus)
+        options = options.for_input(entry["role"], entry["name"])
         if _lists_corpora(corpus):
             for file in corpus:
                 yield from self._stream(file, labelled, options, entry)

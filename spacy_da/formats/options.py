@@ -1,7 +1,8 @@
 """What a caller can say about an input, and the limits on every input."""
 
+import os
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..errors import InputError
@@ -23,13 +24,43 @@ class ReadOptions:
     unknown: str | None = None  # the marker of an unknown label; None: UNKNOWN
     encoding: str = "utf-8"
     on_bad: Callable[[InputError, str], None] | None = None  # takes a bad record's error and text
+    text_column: str | None = None  # the texts' column or field
+    skip_bad: bool = False  # count a bad record and go on
+    partial: bool = False  # entity types that the input never marks are unknown there
+    # More options for some inputs, each known by its path, its source's name or its role.
+    per_input: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, arguments: Mapping[str, Any]) -> "ReadOptions":
         """From the keyword arguments that a public function has left over."""
-        if unknown := sorted(arguments.keys() - cls.__dataclass_fields__.keys()):
-            raise InputError(f"There is no argument {unknown[0]!r}. Check its spelling.")
-        return cls(**arguments)
+        per_input = arguments.get("per_input") or {}
+        if not isinstance(per_input, Mapping) or not all(
+            isinstance(options, Mapping) for options in per_input.values()
+        ):
+            raise InputError('per_input is a dict such as {"old.csv": {"encoding": "cp1252"}}.')
+        for options in (arguments, *per_input.values()):
+            if unknown := sorted(options.keys() - cls.__dataclass_fields__.keys()):
+                raise InputError(f"There is no argument {unknown[0]!r}. Check its spelling.")
+            if not isinstance(options.get("partial", False), bool):
+                raise InputError('partial is True or False: per_input={INPUT: {"partial": True}}.')
+        per_input = {os.fspath(name): options for name, options in per_input.items()}
+        return cls(**{**arguments, "per_input": per_input})
+
+    def for_input(self, *names: str | None) -> "ReadOptions":
+        """With whatever `per_input` gives for one of these names, or for the same file."""
+        options = self
+        for key, own in self.per_input.items():
+            if any(_is_same(key, name) for name in names if name):
+                label_map = {**options.label_map, **own.get("label_map", {})}
+                options = replace(options, **{**own, "label_map": label_map})
+        return options
+
+
+def _is_same(first: str, second: str) -> bool:
+    try:
+        return first == second or os.path.samefile(*map(os.path.expanduser, (first, second)))
+    except (OSError, ValueError):
+        return False
 
 
 def check_choice(what: str, value: str, choices: Collection[str]) -> None:

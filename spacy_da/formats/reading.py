@@ -64,9 +64,14 @@ class Reading:
                     record = self._fit(record)
             except BadRecord as fault:
                 error = InputError(f"{name}:{number + fault.row}: {fault}")
-                if self.options.on_bad is None:
+                if self.options.on_bad is not None:
+                    self.options.on_bad(error, str(raw).encode(errors="backslashreplace").decode())
+                elif self.options.skip_bad:
+                    self.count("bad records skipped")
+                    if self.counts["bad records skipped"] <= 3:
+                        logger.warning("Skipped %s", error)
+                else:
                     raise error from None
-                self.options.on_bad(error, str(raw).encode(errors="backslashreplace").decode())
                 continue
             if record is not None:
                 yield record

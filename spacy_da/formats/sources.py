@@ -69,6 +69,8 @@ def read(
     With `labelled`, every record has the annotation of `task`; without, that is left out.
     """
     check_choice("task", task, TASKS)
+    if isinstance(source, str | os.PathLike):
+        options = options.for_input(os.fspath(source))
     if options.format is not None:
         options = replace(options, format=options.format.lower())
         check_choice("format", options.format or "", READ_FORMATS)
@@ -78,8 +80,17 @@ def read(
         raise InputError(f"There is no encoding {options.encoding!r}. Try utf-8.") from None
     if isinstance(source, str | Path) and str(source).startswith(catalogue.PREFIX):
         source = catalogue.locate(str(source), task if labelled else None)
-        options = ReadOptions(label_map=options.label_map)  # the rest describe the user's files
-    return _read(source, Reading(task, labelled, options))
+        options = ReadOptions(label_map=options.label_map, partial=options.partial)
+    records = _read(source, Reading(task, labelled, options))
+    return _with_marked_types(records) if options.partial and labelled else records
+
+
+def _with_marked_types(records: Iterable[Record]) -> Iterator[Record]:
+    held = list(records)
+    types = frozenset(m.label for record in held for m in record.mentions or () if m.label)
+    for record in held:
+        record.only_types = types
+        yield record
 
 
 def _read(source: Any, reading: Reading) -> Iterator[Record]:
