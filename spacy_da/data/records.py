@@ -36,6 +36,7 @@ class Record:
     fields: dict[str, Any] = field(default_factory=dict)  # the input's other fields, passed on
     origin: str = ""  # "FILE:LINE", for messages
     only_types: frozenset[str] | None = None  # the entity types that were marked; None is all
+    document: str | None = None  # shared by one document's sentences; None if no bounds are given
 
     @classmethod
     def from_words(
@@ -47,6 +48,16 @@ class Record:
             word + " " if space else word for word, space in zip(words, spaces, strict=True)
         )
         return cls(text, words, spaces, **annotation)
+
+    def outside(self, mentions: list[Mention]) -> list[Mention]:
+        """The stretches of text that none of the mentions covers, without spaces at their ends."""
+        stretches, position = [], 0
+        for start, end in [*sorted(mention[:2] for mention in mentions), (len(self.text), 0)]:
+            gap = self.text[position:start]
+            if gap.strip():
+                stretches.append(Mention(start - len(gap.lstrip()), position + len(gap.rstrip())))
+            position = max(position, end)
+        return stretches
 
     def word_starts(self) -> list[int]:
         """Each word's first character in `text`."""

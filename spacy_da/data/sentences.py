@@ -61,10 +61,7 @@ def sentences_of(record: Record) -> Iterator[Record]:
         yield record
         return
     starts = [*record.word_starts(), len(record.text) + 1]
-    mentions, unknown = (
-        sorted(record.mentions or (), key=_start),
-        sorted(record.unknown, key=_start),
-    )
+    mentions = sorted(record.mentions or (), key=_start)
     for first, end in pairwise(cuts):
         begin, stop = starts[first], starts[end]
         piece = Record.from_words(words[first:end], record.spaces and record.spaces[first:end])
@@ -72,10 +69,11 @@ def sentences_of(record: Record) -> Iterator[Record]:
             piece,
             tags=record.tags and record.tags[first:end],
             mentions=record.mentions and _within(mentions, begin, stop),
-            unknown=_within(unknown, begin, stop),
+            unknown=_clipped(record.unknown, begin, begin + len(piece.text.rstrip())),
             weight=record.weight,
             origin=record.origin,
             only_types=record.only_types,
+            document=record.document or record.origin or None,
         )
 
 
@@ -85,7 +83,7 @@ def _cuts(record: Record, words: list[str]) -> list[int]:
     inner = places[chain_starts(roles, sentence_starts(roles, ends), ends)[1:-1]].tolist()
     spaced = (range(a, b, _LONG) for a, b in pairwise([0, *inner, len(words)]))
     depth = [0] * (len(words) + 1)
-    for first, end, _ in token_spans(record, [*(record.mentions or ()), *record.unknown]):
+    for first, end, _ in token_spans(record, record.mentions or ()):
         depth[min(first + 1, end)] += 1
         depth[end] -= 1
     inside = list(accumulate(depth))
@@ -99,3 +97,9 @@ def _start(mention: Mention) -> int:
 def _within(mentions: list[Mention], begin: int, stop: int) -> list[Mention]:
     first, end = (bisect_left(mentions, at, key=_start) for at in (begin, stop))
     return [Mention(a - begin, b - begin, label) for a, b, label in mentions[first:end]]
+
+
+def _clipped(stretches: list[Mention], begin: int, stop: int) -> list[Mention]:
+    """The parts of the stretches between `begin` and `stop`, counted from `begin`."""
+    inside = (stretch for stretch in stretches if stretch.start < stop and stretch.end > begin)
+    return [Mention(max(a, begin) - begin, min(b, stop) - begin) for a, b, _ in inside]

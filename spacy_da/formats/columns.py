@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ..data.records import Record
 from .column_layout import COMMENT, DOCSTART, find_layout, is_tag_like
@@ -25,23 +25,33 @@ class _Parser:
         self.layout = layout = find_layout(text, reading)
         self.labels = WordLabels(reading, layout.labels)
         self.sentence = "first"
+        self.document: str | None = None
         self.row_spacing = (layout.separator * (layout.width - 1) + "\n").encode()
 
     def sentences(self) -> Iterator[tuple[int, str]]:
         if self.layout.header or self.layout.quoted or self.layout.sentence is not None:
-            yield from self.text.runs(self.text.lines, self._sentence_of)
+            yield from self._runs(self.text.lines, 1)
             return
         for number, block in self.text.blocks():
             if DOCSTART in block:
-                yield from self.text.runs(block.split("\n"), self._sentence_of, number)
+                yield from self._runs(block.split("\n"), number)
             else:
                 yield number, block
+
+    def _runs(self, lines: Iterable[str], number: int) -> Iterator[tuple[int, str]]:
+        for first, block in self.text.runs(
+            lines, lambda line: DOCSTART in line or self._sentence_of(line), number
+        ):
+            if DOCSTART in block:
+                self.document = f"{self.text.name}:{first}"
+            else:
+                yield first, block
 
     def _sentence_of(self, line: str) -> str | None:
         """The same for the rows of one sentence, and None for a row that is no token's."""
         layout = self.layout
         cells = layout.split(line)
-        if not any(cells) or any(cell.startswith(DOCSTART) for cell in cells):
+        if not any(cells):
             return None
         if cells == layout.header or line in layout.titles[:1]:
             del layout.titles[:1]
@@ -63,6 +73,7 @@ class _Parser:
             if not cells:
                 return None
         record = Record.from_words(cells[layout.word :: layout.width])
+        record.document = self.document
         if comments:
             apply_comments(record, comments, self.reading)
         if layout.label is not None:

@@ -2,16 +2,15 @@
 
 import json
 import re
-from collections.abc import Iterable
 from typing import Any
 
 from ..data.records import Record
-from .reading import Reading
+from .reading import NEW_DOCUMENT, Reading
 
 COMMENT = re.compile(r"# ?([\w.:-]+(?: [\w.:-]+)?) *= *(.*)")
 
 
-def apply_comments(record: Record, lines: Iterable[str], reading: Reading) -> None:
+def apply_comments(record: Record, lines: list[str], reading: Reading) -> None:
     """Take the weight, a text's class and other fields from comment lines."""
     matches = filter(None, map(COMMENT.match, lines))
     fields: dict[str, Any] = {found[1]: found[2].strip() for found in matches}
@@ -20,6 +19,8 @@ def apply_comments(record: Record, lines: Iterable[str], reading: Reading) -> No
     if reading.task == "textcat":
         record.label = fields.pop(reading.options.column or "label", None)
     record.fields.update(fields)
+    if any(line.startswith(("# newdoc", "#newdoc")) for line in lines):
+        record.document = NEW_DOCUMENT
 
 
 def comment_lines(record: Record, task: str, fields: dict[str, Any]) -> list[str]:

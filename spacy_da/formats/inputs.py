@@ -3,7 +3,8 @@
 import gc
 import hashlib
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -27,15 +28,27 @@ def _is_file(value: Any) -> bool:
     return _is_path(value) and os.path.isfile(os.path.expanduser(value))
 
 
-def _lists_corpora(value: Any) -> bool:
-    """Whether a list names files, folders or public corpora, and does not hold texts."""
+def _lists_corpora(value: Any, labelled: bool) -> bool:
+    """Whether a list names files, folders or public corpora, rather than holding texts."""
 
     def is_name(item: Any) -> bool:
-        if not isinstance(item, str):
-            return isinstance(item, os.PathLike)
-        return item.startswith((PREFIX, HUB_PREFIX)) or _is_file(item)
+        if isinstance(item, os.PathLike) or item.startswith((PREFIX, HUB_PREFIX)):
+            return True
+        return os.path.exists(os.path.expanduser(item))
 
-    return isinstance(value, list | tuple) and bool(value) and all(map(is_name, value))
+    if not (isinstance(value, list | tuple) and value and all(map(_is_path, value))):
+        return False
+    # A mistyped path beside a right one is reported as missing, and not read as a text.
+    like_paths = all(is_name(item) or re.fullmatch(r"\S+(/\S*|\.\w+)", item) for item in value)
+    return labelled or (like_paths and any(map(is_name, value)))
+
+
+def _is_corpus(item: Any) -> bool:
+    """Whether an item of a list is a whole corpus, rather than one example."""
+    match item:
+        case [str(), Mapping()]:  # a text and its annotation
+            return False
+    return _is_path(item) or isinstance(item, list | tuple | Iterator) or is_dataset(item)
 
 
 def name_sources(source: Any) -> dict[str, Any]:
@@ -44,9 +57,7 @@ def name_sources(source: Any) -> dict[str, Any]:
         return {}
     if isinstance(source, dict) and not is_dataset(source):
         return {str(name): corpus for name, corpus in source.items()}
-    several = isinstance(source, list | tuple) and all(
-        _is_path(item) or isinstance(item, list | tuple | Iterator) for item in source
-    )
+    several = isinstance(source, list | tuple) and all(map(_is_corpus, source))
     named: dict[str, Any] = {}
     for n, item in enumerate(source if several else [source], 1):
         name = os.fspath(item) if _is_path(item) else f"source{n}"
@@ -97,7 +108,7 @@ class Reader:
         path = os.fspath(corpus) if _is_path(corpus) else None
         is_file = _is_file(corpus)
         options = options.for_input(entry["role"], entry["name"])
-        if _lists_corpora(corpus):
+        if _lists_corpora(corpus, labelled):
             for file in corpus:
                 yield from self._stream(file, labelled, options, entry)
             return

@@ -8,6 +8,7 @@ TEXT = ("text", "sentence", "content", "body", "message", "review", "tweet", "co
 WORD = ("token", "word", "form", "tokens", "words", "text")
 WORDS = ("tokens", "words")
 SENTENCE_ID = ("sentence_id", "sent_id", "sentence", "sent", "sentence_idx")
+DOCUMENT_ID = ("doc_id", "document_id", "docid", "doc_idx")
 SPANS = ("spans", "entities", "ents")
 
 _ANY_TAG = ("tags", "tag", "labels", "label")

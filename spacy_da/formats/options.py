@@ -14,6 +14,7 @@ UNKNOWN = "???"  # a lone ? or - is a real tag in some tag sets
 
 MAX_LINE = 10_000_000  # characters
 MAX_TOKENS = 100_000  # in one sequence
+MAX_WEIGHT = 1e12  # training squares weights, in floats that end near 1e38
 
 
 @dataclass(frozen=True)

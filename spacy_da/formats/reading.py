@@ -11,11 +11,14 @@ from unicodedata import combining
 from ..data.records import MAX_LABELS, Mention, Record
 from ..data.spacy_docs import split_at_mentions
 from ..errors import InputError
-from .options import MAX_TOKENS, SPAN_TASKS, UNKNOWN, ReadOptions
+from .options import MAX_TOKENS, MAX_WEIGHT, SPAN_TASKS, UNKNOWN, ReadOptions
 
 logger = logging.getLogger("spacy_da")
 
 Raw = TypeVar("Raw")
+
+# A reader gives this as a record's `document` to say that a document starts with the record.
+NEW_DOCUMENT = "new"
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _NEEDS = {
@@ -54,6 +57,7 @@ class Reading:
         self, name: str, pieces: Iterable[tuple[int, Raw]], parse: Callable[[Raw], Record | None]
     ) -> Iterator[Record]:
         """Parse and check each piece of input, given with its line or row number."""
+        document = None
         for number, raw in pieces:
             try:
                 if isinstance(raw, str):
@@ -61,6 +65,10 @@ class Reading:
                 record = parse(raw)
                 if record is not None:
                     record.origin = record.origin or f"{name}:{number}"
+                    if record.document == NEW_DOCUMENT:
+                        record.document = document = record.origin
+                    elif not isinstance(raw, Record):
+                        record.document = record.document or document
                     record = self._fit(record)
             except BadRecord as fault:
                 error = InputError(f"{name}:{number + fault.row}: {fault}")
@@ -164,6 +172,8 @@ class Reading:
                 raise BadRecord(self.missing_labels())
             record.mentions, record.unknown = None, []
             return record
+        if self.options.label_map.get("O") == self.marker and self.task == "ner":
+            record.unknown = record.outside(record.mentions)
         if not record.mentions and not record.unknown:
             return record
         mentions = []
@@ -226,8 +236,11 @@ def _weight(given: Any) -> float:
         weight = float(given)
     except (TypeError, ValueError, OverflowError):
         weight = math.nan
-    if not 0 <= weight < math.inf:
-        raise BadRecord(f"the weight is {quote(given)}. Write a number of 0 or more, such as 1.5.")
+    if not 0 <= weight <= MAX_WEIGHT:
+        raise BadRecord(
+            f"the weight is {quote(given)}. Write a number of 0 or more, such as 1.5, and at most "
+            f"{MAX_WEIGHT:g}."
+        )
     return weight
 
 

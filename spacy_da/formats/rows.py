@@ -7,7 +7,7 @@ from typing import Any
 from ..data.records import Mention, Record
 from ..data.spacy_docs import best_class
 from . import names
-from .reading import BadRecord, Reading, quote
+from .reading import NEW_DOCUMENT, BadRecord, Reading, quote
 from .word_labels import WordLabels
 
 _SPACE = re.compile(r"\s*")
@@ -52,6 +52,10 @@ class RowParser:
         else:
             self._annotate(record, row, tokens, places, moved=text not in (None, record.text))
         record.fields = row
+        if (key := names.find(names.DOCUMENT_ID, row)) is not None:
+            record.document = f"{key}={row[key]}"
+        elif record.words is None or record.spaces is not None:  # bare tokens are a sentence's
+            record.document = NEW_DOCUMENT
         return record
 
     def _text(self, row: dict[str, Any], wanted: Sequence[str]) -> str | None:

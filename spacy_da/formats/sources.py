@@ -81,6 +81,8 @@ def read(
     if isinstance(source, str | Path) and str(source).startswith(catalogue.PREFIX):
         source = catalogue.locate(str(source), task if labelled else None)
         options = ReadOptions(label_map=options.label_map, partial=options.partial)
+    if options.partial and task != "ner":
+        raise InputError(f"--partial is about entity types, so it needs --task ner, not {task}.")
     records = _read(source, Reading(task, labelled, options))
     return _with_marked_types(records) if options.partial and labelled else records
 
@@ -150,7 +152,9 @@ def _read_folder(folder: Path, reading: Reading) -> Iterator[Record]:
         elif suffix(path) == ".ann" and format not in (None, "brat"):
             reading.count("brat annotation files skipped")
         elif not (suffix(path) == ".txt" and format in (None, "brat") and brat_partner(path)):
-            yield from _read_path(path, reading)
+            for record in _read_path(path, reading):
+                record.document = record.document or str(path)
+                yield record
 
 
 def _read_text(text: Text, extension: str, reading: Reading) -> Iterator[Record]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..data.records import Mention, Record
 from ..errors import InputError
-from .reading import BadRecord, Reading, quote
+from .reading import NEW_DOCUMENT, BadRecord, Reading, quote
 from .rows import check_offsets
 from .text import Text, open_file, open_text, suffix
 
@@ -52,7 +52,7 @@ def _abstract(text: str, rows: list[tuple[int, str]]) -> Record:
                 "tabs between them.",
                 row,
             )
-    return Record(text.rstrip(), mentions=mentions)
+    return Record(text.rstrip(), mentions=mentions, document=NEW_DOCUMENT)
 
 
 def brat_partner(path: Path) -> Path | None:
@@ -114,4 +114,4 @@ def _document(text: str, lines: str) -> Record:
             joined = text[merged[-1][1] : start].isspace()
             merged.append((merged.pop()[0] if joined else start, end))
         mentions += [Mention(start - shift, end - shift, found[1]) for start, end in merged]
-    return Record(text[shift:].rstrip(), mentions=mentions)
+    return Record(text[shift:].rstrip(), mentions=mentions, document=NEW_DOCUMENT)

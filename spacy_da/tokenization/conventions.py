@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -34,6 +34,12 @@ from .tokenizer import build_tokenizer
 
 MAX_WHOLE_WORDS = 2000
 _WORD_LISTS = ("enclitics", "proclitics", "whole_words", "dropped_cases")
+_SAMPLE_WORDS = {  # by whether a letter stands before the mark, and after it
+    (True, True): ("red", "green"),
+    (True, False): ("type", "2"),
+    (False, True): ("5", "mg"),
+    (False, False): ("10", "20"),
+}
 _ADDRESS = re.compile(r"\w+://|www\.|[\w.+-]+@\w")
 
 
@@ -63,22 +69,20 @@ class Conventions:
             nlp.tokenizer = build_tokenizer(nlp, self)
 
     def describe(self) -> str:
-        """One line for the user."""
-        parts = ["splits off every punctuation mark and symbol"] if self.splits_all else []
-        # Left unsaid: marks that `splits_all` covers, and digits that stay with their letters.
-        shown = [
-            (context, splits)
-            for context, splits in self.rules.items()
-            if context.is_inner and (not (splits and self.splits_all) if context.mark else splits)
-        ]
-        for verb, wanted in (("splits", True), ("keeps whole", False)):
-            if examples := _examples([context for context, splits in shown if splits == wanted]):
-                parts.append(f"{verb} {examples}")
+        """A sentence that tells the user how words will be cut, without its full stop."""
+        habits = ["splits off every punctuation mark and symbol"] if self.splits_all else []
+        inner = {context: splits for context, splits in self.rules.items() if context.is_inner}
+        cut = [c for c, splits in inner.items() if splits and not (c.mark and self.splits_all)]
+        kept = [c for c, splits in inner.items() if c.mark and not splits]
+        if cut:
+            habits.append(f"splits words such as {_examples(cut)}")
         if clitics := self.proclitics + self.enclitics:
-            parts.append(f"splits off {' '.join(clitics[:8])}")
-        if not parts:
-            return "The tokenizer follows the language's default inside words"
-        return f"The tokenizer {'; '.join(parts)}"
+            habits.append(f"splits off short forms such as {_listed(clitics[:2])}")
+        if kept:
+            habits.append(f"keeps words such as {_examples(kept)} whole")
+        if not habits:
+            return "Words are cut by spaCy's default tokenizer for the language"
+        return f"To cut words as your labelled data does, the tokenizer {', and '.join(habits)}"
 
     def to_json(self) -> dict[str, Any]:
         rules = [[*context, splits] for context, splits in sorted(self.rules.items())]
@@ -265,12 +269,17 @@ def _is_rule(rule: Any) -> bool:
 
 
 def _examples(contexts: list[Context]) -> str:
-    """Up to eight contexts as samples such as "a-1", the commonest marks first."""
+    """A sample word for each of up to three marks, the commonest marks first."""
     order = "-/.,'"
     contexts = sorted(contexts, reverse=True)  # letters before digits
     contexts.sort(key=lambda c: (not c.mark, (order + c.mark).index(c.mark), c.mark))
-    samples = [
-        ("a" if c.left == LETTER else "1") + c.mark + ("b" if c.right == LETTER else "2")
-        for c in contexts
-    ]
-    return " ".join(samples[:8]) + (f" and {len(samples) - 8} more" if len(samples) > 8 else "")
+    samples: dict[str, str] = {}
+    for left, mark, right in contexts:
+        before, after = _SAMPLE_WORDS[left == LETTER, right == LETTER]
+        samples.setdefault(mark, before + mark + after)
+    return _listed(list(samples.values())[:3])
+
+
+def _listed(words: Sequence[str]) -> str:
+    quoted = [f'"{word}"' for word in words]
+    return " and ".join(filter(None, (", ".join(quoted[:-1]), quoted[-1])))

@@ -168,7 +168,7 @@ def test_clitics_follow_the_corpus():
 
 def test_description_names_the_habits():
     assert "every punctuation mark" in splitting.describe()
-    assert "keeps whole a-b" in keeping.describe()
+    assert 'keeps words such as "red-green"' in keeping.describe()
 
 
 def test_json_round_trip():
