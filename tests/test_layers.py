@@ -4,7 +4,8 @@ from pathlib import Path
 import spacy_da
 
 ROOT = Path(spacy_da.__file__).parent
-LAYERS = ["__version__", "errors", "progress", "shipped", "crf", "data", "features", "tasks"]
+LAYERS = ["__version__", "errors", "overwriting", "progress", "shipped", "crf", "data"]
+LAYERS += ["features", "tasks"]
 LAYERS += ["tokenization", "crfsuite", "pipeline", "adapt", "formats", "starts", "tagging"]
 LAYERS += ["analysis", "training", "cli", "__main__"]
 

@@ -2,20 +2,19 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from spacy.language import Language
 
+from ..data.long_runs import make_doc
 from ..data.records import Record
 from ..formats import ReadOptions
 from ..formats.inputs import Reader
-from ..pipeline.component import Component
 from ..pipeline.saving import load_pipeline
 from ..progress import stage
 from ..tagging.annotate import find_task, tag_records
 from ..tasks import Task
-from .scoring import Match, match, summarise, unseen_recall
+from .scoring import Match, match_all, summarise, unseen_recall
 
 
 def has_raw_text(task: Task, records: Sequence[Record]) -> bool:
@@ -30,20 +29,7 @@ def predict_matches(
     given = (Record(record.text) for record in gold) if raw else gold
     with stage("scoring"):
         tagged = tag_records(nlp, given, task)
-        matches = [match(task, *pair) for pair in zip(gold, tagged, strict=True)]
-    return _without_kept_types(matches, dict(nlp.components).get(task.component))
-
-
-def _without_kept_types(matches: list[Match], component: object) -> list[Match]:
-    """Entities kept from the base are no errors where the data never labels their type."""
-    if (
-        not isinstance(component, Component)
-        or component.task != "ner"
-        or component.crf.base is None
-    ):
-        return matches
-    scored = {*component.labels, *(item.label for match in matches for item in match.gold)}
-    return [replace(m, predicted={i for i in m.predicted if i.label in scored}) for m in matches]
+        return match_all(nlp, task, gold, tagged)
 
 
 def evaluate(
@@ -75,5 +61,5 @@ def _inside_tokens(nlp: Language, found: Match) -> int:
     """Gold items that start or end inside one of the tokenizer's tokens."""
     if not (missed := found.gold - found.predicted):
         return 0
-    doc = nlp.tokenizer(found.record.text)
+    doc = make_doc(nlp.tokenizer, found.record.text)
     return sum(doc.char_span(item.start, item.end) is None for item in missed)

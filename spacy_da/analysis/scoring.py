@@ -3,13 +3,15 @@
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy import ndarray
+from spacy.language import Language
 
 from ..data.records import Mention, Record
+from ..pipeline.component import Component
 from ..tasks import Task
 from ..tasks.task import score
 
@@ -21,6 +23,7 @@ class Match:
     record: Record
     gold: set[Mention]
     predicted: set[Mention]
+    unscored: set[Mention] = field(default_factory=set)  # predictions of types that do not count
 
 
 def match(task: Task, gold: Record, predicted: Record) -> Match:
@@ -31,6 +34,25 @@ def match(task: Task, gold: Record, predicted: Record) -> Match:
         reach = np.maximum.accumulate([0, *(end for _, end, *_ in unknown)])
         found = {m for m in found if m in wanted or reach[bisect_left(starts, m.end)] <= m.start}
     return Match(gold, wanted, found)
+
+
+def match_all(
+    nlp: Language, task: Task, gold: Sequence[Record], predicted: Iterable[Record]
+) -> list[Match]:
+    """The one scoring rule, which `evaluate`, `train --test` and `compare` share.
+
+    An entity type is scored if the gold data marks it, or if a spacy-da component that ran was
+    trained on it. So a general pipeline's dates are no errors in data that never marks dates.
+    """
+    matches = [match(task, *pair) for pair in zip(gold, predicted, strict=True)]
+    if task.name != "ner":
+        return matches
+    scored = {item.label for found in matches for item in found.gold}
+    scored.update(*(pipe.labels for _, pipe in nlp.pipeline if isinstance(pipe, Component)))
+    for found in matches:
+        found.unscored.update(item for item in found.predicted if item.label not in scored)
+        found.predicted.difference_update(found.unscored)
+    return matches
 
 
 def count_matches(matches: Iterable[Match]) -> ndarray:

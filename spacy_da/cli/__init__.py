@@ -13,10 +13,17 @@ from . import corpora
 from .compare import compare
 from .convert import convert
 from .diagnose import diagnose
+from .display import printable
 from .evaluate import evaluate
+from .safety import exit_on_signals, is_out_of_memory, protects_inputs
 from .suggest import suggest
 from .tag import discard_output, tag
 from .train import train
+
+_OUT_OF_MEMORY = (
+    "Error: Out of memory. Give less data or shorter texts at a time, use fewer --processes or "
+    "--threads, or run on a larger machine."
+)
 
 app = typer.Typer(
     help="Adapt spaCy taggers, entity recognisers and text classifiers to your own text.",
@@ -27,7 +34,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for _command in (train, evaluate, tag, compare, diagnose, suggest, convert):
-    app.command(no_args_is_help=True)(_command)
+    app.command(no_args_is_help=True)(protects_inputs(_command))
 app.add_typer(corpora.app, name="corpora")
 
 
@@ -50,7 +57,7 @@ class _Messages(logging.Handler):
             return
         self.last = record.getMessage()
         prefix = "Warning: " if record.levelno >= logging.WARNING else ""
-        print(prefix + record.getMessage(), file=sys.stderr)
+        print(printable(prefix + record.getMessage()), file=sys.stderr)
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -60,13 +67,17 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="spacy-da")
     except InputError as error:
-        sys.exit(f"Error: {error}")
-    except OSError as error:  # such as a full disk behind stdout
+        sys.exit(printable(f"Error: {error}"))
+    except Exception as error:
+        if is_out_of_memory(error):
+            sys.exit(_OUT_OF_MEMORY)
+        if not isinstance(error, OSError):
+            raise
         try:
             sys.stdout.flush()
-        except OSError:
+        except OSError:  # such as a full disk behind stdout
             discard_output()
-        sys.exit(f"Error: {error}.")
+        sys.exit(printable(f"Error: {error}."))
     finally:
         logger.removeHandler(messages)
         logger.setLevel(logging.NOTSET)
@@ -75,6 +86,7 @@ def main(arguments: list[str] | None = None) -> None:
 def run() -> None:
     """The program. Imports and corpora make many lasting objects, so the collector is slowed."""
     gc.set_threshold(200_000)
+    exit_on_signals()
     try:
         main()
     finally:

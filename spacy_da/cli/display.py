@@ -1,17 +1,35 @@
 """Progress bars and tables. Users' labels are shown as plain text, never as markup."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from rich import box
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.progress import BarColumn, Progress, ProgressColumn, Task, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
 
 from .. import progress
+
+# All but the tab and the line break, and also the marks that reverse the direction of writing.
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """Control characters are spelt out, since a terminal would obey those in a label."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def print_line(text: str = "") -> None:
+    print(printable(text))
+
+
+class _Description(ProgressColumn):
+    def render(self, task: Task) -> Text:
+        return Text(printable(task.description))
 
 
 @contextmanager
@@ -20,7 +38,7 @@ def progress_bars() -> Iterator[None]:
     if not console.is_terminal:
         yield
         return
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
+    columns = _Description(), BarColumn(), TimeElapsedColumn()
     with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bars:
         token = progress.display.set(bars)
         try:
@@ -34,7 +52,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     for n, title in enumerate(header):
         table.add_column(title, justify="right" if n else "left", overflow="fold")
     for row in rows:
-        table.add_row(*map(Text, row))
+        table.add_row(*(Text(printable(cell)) for cell in row))
     console = Console()
     (console if console.is_terminal else Console(width=200)).print(table)
 

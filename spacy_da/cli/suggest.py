@@ -1,12 +1,10 @@
 """`spacy-da suggest`"""
 
 import logging
-from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from ..errors import InputError
 from . import options as o
 from .display import progress_bars
 from .reading import reads_files
@@ -36,9 +34,6 @@ def suggest(
     from ..pipeline.saving import load_pipeline
     from ..tagging.annotate import find_task
 
-    given, written = Path(unlabeled).expanduser(), Path(output).expanduser()
-    if given.is_file() and written.is_file() and given.samefile(written):
-        raise InputError(f"--output {output} would replace the unlabelled text. Name another file.")
     nlp = load_pipeline(model)
     chosen = find_task(nlp, task)[0]
     options = ReadOptions(**reading)

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from . import options as o
-from .display import progress_bars
+from .display import print_line, progress_bars
 from .reading import reads_files
 
 
@@ -79,5 +79,5 @@ def train(
             **reading,
         )
     for line in nlp.meta[training.META_KEY]["verdict"]["lines"]:
-        print(line)
+        print_line(line)
     logging.getLogger("spacy_da").info("Saved the pipeline to %s.", out)

@@ -9,6 +9,7 @@ from itertools import groupby, pairwise
 from typing import TYPE_CHECKING, Any
 
 from .bio import longest
+from .long_runs import make_doc
 from .records import Mention, Record
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ def tokenize(record: Record, tokenizer: Callable[[str], Doc]) -> Record:
     """Give words to a record that has none, with a token edge at each mention's edges."""
     if record.words is not None:
         return record
-    words, spaces = _words_and_spaces(tokenizer(record.text))
+    words, spaces = _words_and_spaces(make_doc(tokenizer, record.text))
     return split_at_mentions(replace(record, words=words, spaces=spaces))
 
 

@@ -71,6 +71,8 @@ def save_pipeline(nlp: Language, out: str | os.PathLike[str]) -> None:
                 _flush(draft)
                 _exchange(draft, path)
             else:
+                if path.is_dir():  # it is empty, but Windows cannot rename onto it
+                    path.rmdir()
                 draft.replace(path)
     except OSError as error:
         cause = error.strerror or error

@@ -7,6 +7,7 @@ from typing import Any
 from spacy.language import Language
 from spacy.tokens import Doc
 
+from ..data.long_runs import make_doc
 from ..data.records import Mention, Record
 from ..data.spacy_docs import SPANS_KEY, from_doc, to_doc, tokenize
 from ..errors import InputError
@@ -44,7 +45,7 @@ def _blank_doc(nlp: Language, record: Record, task: Task, spans_key: str) -> Doc
         return doc
     check_taggable(nlp, record, task)
     if record.words is None:
-        return nlp.tokenizer(record.text)  # nlp.max_length guards spaCy's parser, not us
+        return make_doc(nlp.tokenizer, record.text)
     return to_doc(Record(record.text, record.words, record.spaces), nlp.vocab, task.name)
 
 

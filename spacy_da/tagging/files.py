@@ -16,6 +16,7 @@ import numpy as np
 
 from ..data.records import Record
 from ..errors import InputError
+from ..overwriting import check_output
 from .annotate import batches
 from .processes import map_in_processes
 from .shards import Delivery, Shard, find_shards, is_folder, tag_shard, worker_for
@@ -31,6 +32,8 @@ def tag_files(
         raise InputError(f"--processes must be from 1 to {_MAX_PROCESSES}, not {processes}.")
     if ray is not None:
         _import_ray()
+    if order.skip_bad and output != "-":
+        check_output(f"{Path(output)}.bad.jsonl", [source])
     by_shard = ray is not None or is_folder(output)
     shards = find_shards(source, output, order.output_format) if by_shard else []
     if (folder := Path(order.model).expanduser()).is_dir():

@@ -92,7 +92,7 @@ def test_mistakes(models, tmp_path):
     text = tmp_path / "text.jsonl"
     text.write_text('{"text": "we met Ann"}\n')
     models["entity-type"].to_disk(tmp_path / "model")
-    assert "replace the unlabelled" in run(tmp_path / "model", text, "-o", text)
+    assert "same file as the input" in run(tmp_path / "model", text, "-o", text)
     assert "-n must be" in run(tmp_path / "model", text, "-n", 0)
     assert "marks no mentions" in run(tmp_path / "model", text)
     with pytest.raises(spacy_da.InputError, match="no da_ner"):

@@ -1,0 +1,124 @@
+import errno
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+import spacy
+from fixtures.toy import SAVED, jsonl, rows, sentences
+
+import spacy_da
+from spacy_da.cli import main
+from spacy_da.data.long_runs import make_doc
+from spacy_da.data.records import Mention, Record
+from spacy_da.formats import write
+from spacy_da.pipeline.saving import save_pipeline
+
+POS = SAVED / "pos"
+
+
+def run(*arguments):
+    with pytest.raises(SystemExit) as stop:
+        main(list(map(str, arguments)))
+    return stop.value.code or 0
+
+
+@pytest.fixture
+def gold(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write(sentences(20), "data/gold.tsv", "pos")
+    return Path("data/gold.tsv")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "tag MODEL data/gold.tsv -o data/gold.tsv",
+        "tag MODEL data/gold.tsv -o data/../link.tsv",
+        "tag MODEL data -o data/out.jsonl",
+        "tag MODEL data -o data/out/",
+        "suggest MODEL data -o data/todo.tsv",
+        "convert data/gold.tsv link.tsv --task pos",
+        "train data/model --task pos --source news=data",
+        "train model --task pos --source data --report data/report.html",
+    ],
+)
+def test_no_command_writes_over_or_into_its_input(gold, command):
+    os.link(gold, "link.tsv")
+    before = gold.read_bytes()
+    assert "the input" in run(*(POS if word == "MODEL" else word for word in command.split()))
+    assert gold.read_bytes() == before and os.listdir("data") == ["gold.tsv"]
+
+
+def test_the_shells_redirections_are_seen_through(gold, monkeypatch):
+    with gold.open() as reading, gold.open("a") as appending:
+        monkeypatch.setattr("sys.stdin", reading)
+        assert "same file" in run("tag", POS, "-o", gold)
+        monkeypatch.setattr("sys.stdout", appending)
+        assert "same file" in run("tag", POS, gold)
+        assert "lies in the input folder" in run("tag", POS, gold.parent)
+
+
+def test_the_file_of_bad_records_does_not_replace_an_input(gold):
+    Path("out.jsonl.bad.jsonl").write_text(jsonl(rows(2)))
+    assert "same file" in run("tag", POS, "out.jsonl.bad.jsonl", "-o", "out.jsonl", "--skip-bad")
+
+
+@pytest.mark.parametrize(
+    "error",
+    [MemoryError(), OSError(errno.ENOMEM, "no"), RuntimeError("Allocator: can't allocate memory")],
+)
+def test_running_out_of_memory_is_one_message(gold, monkeypatch, error):
+    def fail(*arguments, **options):
+        raise error
+
+    monkeypatch.setattr("spacy_da.pipeline.predictor.Predictor.label_tokens", fail)
+    for command in "tag", "evaluate":
+        assert run(command, POS, gold).startswith("Error: Out of memory.")
+
+
+def test_no_command_prints_a_labels_escape_codes(gold, capsys):
+    gold.write_text(gold.read_text().replace("NNP", "N\x1b[2J\x9bP"))
+    shutil.copy(gold, "other.tsv")
+    data = "--task", "pos", "--source", gold, "--target", "other.tsv", "--map", "X=\x1b[2J"
+    codes = [run("train", "model", *data, "--method", "baseline"), run("diagnose", *data)]
+    codes += [run("evaluate", POS, gold), run("evaluate", POS, "\x1b[2J")]
+    shown = "".join([*capsys.readouterr(), codes.pop()])
+    assert codes == [0, 0, 0] and r"N\x1b[2J\x9bP" in shown and not {"\x1b", "\x9b"} & set(shown)
+
+
+def test_the_tokenizer_never_searches_a_long_run_of_marks(gold):
+    nlp, lengths = spacy.blank("en"), []
+    search = nlp.tokenizer.suffix_search
+    nlp.tokenizer.suffix_search = lambda text: lengths.append(len(text)) or search(text)
+    for run_of_marks in "=" * 10_000, "a" + "'s" * 3000:
+        text = f"It isn't {run_of_marks}  over. "
+        doc = make_doc(nlp.tokenizer, text)
+        assert doc.text == text and [t.norm_ for t in doc[:3]] == ["it", "is", "not"]
+    assert max(lengths) <= 50
+    assert len(make_doc(nlp.tokenizer, "ACGT" * 1000)) == 1
+
+
+def test_an_empty_folder_is_replaced_where_renaming_onto_it_fails(tmp_path, monkeypatch):
+    def as_on_windows(self, target):
+        if target.is_dir():
+            raise PermissionError(errno.EACCES, "Access is denied")
+        self.rename(target)
+
+    monkeypatch.setattr(Path, "replace", as_on_windows)
+    save_pipeline(spacy.blank("xx"), tmp_path)
+    assert (tmp_path / "meta.json").is_file()
+
+
+def test_training_and_evaluate_give_a_base_the_same_score(tmp_path):
+    base = spacy.blank("en")
+    patterns = {"Paris": "CITY", "today": "DATE", "Myc": "GENE"}
+    base.add_pipe("entity_ruler").add_patterns(
+        [{"pattern": word, "label": label} for word, label in patterns.items()]
+    )
+    base.to_disk(tmp_path)
+    test = [Record("Paris likes Myc today", mentions=[Mention(0, 5, "CITY")])]
+    nlp = spacy_da.train(task="ner", base=tmp_path, target=sentences(30), test=test)
+    scores = nlp.meta["spacy_da"]["verdict"]["test"]
+    assert scores["before"] == spacy_da.evaluate(tmp_path, test, task="ner")["score"] == 1
+    assert scores["after"] == spacy_da.evaluate(nlp, test)["score"]
