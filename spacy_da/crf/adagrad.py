@@ -9,30 +9,39 @@ import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy import ndarray
 
 from .arrays import Weights, aligned_zeros
-from .compile import kernel
+from .compile import inline, kernel
 from .objective import Fit, Layout, Objective, Worker
 from .simd import LANES, load, maximum, store
 from .sweep import Update
 
-_RUN = 32  # neighbours share rare words, so they go to one thread
+_RUN = 32  # so many neighbouring sequences go to one thread, since they share rare words
 _SEQUENCES_PER_THREAD = 1000  # with fewer, merging the threads' weights costs more than it saves
+
+
+@inline
+def _prior_of(prior: ndarray, row: int, k: int) -> Any:
+    """The prior's weights from column k on. They are zero in the rows beyond its last."""
+    return load(prior, min(row, len(prior) - 1), k) * (1.0 if row < len(prior) else 0.0)
 
 
 @kernel
 def _meet_penalty(update: Update, rows: ndarray, penalties: ndarray, prior: ndarray) -> None:
+    """Apply one pass's worth of the L2 penalty: shrink each row towards its prior."""
     matrix, history = update.into, update.history
     for row in rows:
         stiffness = math.sqrt(history[row, 0]) / update.rate + history[row, 1]
         history[row, 1] += 2 * penalties[row]
         keep = stiffness / (stiffness + 2 * penalties[row])
-        mean = row if row < len(prior) - 1 else len(prior) - 1  # the last row is zero
         for k in range(0, matrix.shape[1], LANES):
-            store(matrix, row, k, load(matrix, row, k) * keep + load(prior, mean, k) * (1 - keep))
+            now, centre = load(matrix, row, k), _prior_of(prior, row, k)
+            store(matrix, row, k, now * keep + centre * (1 - keep))
 
 
 @kernel
@@ -42,9 +51,8 @@ def _meet_l1(
     """Soft-threshold towards the prior. It ends a pass, so that the zeros are exact."""
     for row in rows:
         pull = l1[row] / (math.sqrt(history[row, 0]) / rate + history[row, 1])
-        mean = row if row < len(prior) - 1 else len(prior) - 1
         for k in range(0, matrix.shape[1], LANES):
-            now, centre = load(matrix, row, k), load(prior, mean, k)
+            now, centre = load(matrix, row, k), _prior_of(prior, row, k)
             gap = maximum(now - centre - pull, 0.0) - maximum(centre - now - pull, 0.0)
             store(matrix, row, k, centre + gap)
 
@@ -81,6 +89,11 @@ def _visits(layout: Layout) -> tuple[ndarray, ndarray]:
 
 @dataclass(frozen=True)
 class AdaGrad:
+    """The result depends on `seed` and `threads`, but not on the machine's cores or on timing.
+
+    Fits share no state and their kernels release the GIL, so several may run side by side.
+    """
+
     epochs: int = 5
     min_visits: int = 0  # small data gets further passes, up to max_epochs, to reach this
     max_epochs: int = 20
@@ -105,7 +118,7 @@ class AdaGrad:
         start: Weights | None = None,
         progress: Callable[[float], None] | None = None,
     ) -> Fit:
-        """Minimise from `start`, or else from the prior. `progress` is told the share done."""
+        """Minimise from `start`, or else from the prior. `progress` gets the fraction done."""
         layout = Layout(objective)
         visits, weights = _visits(layout)
         wanted = math.ceil(self.min_visits / max(1, len(visits)))
@@ -114,7 +127,7 @@ class AdaGrad:
         matrices = _replicas(layout, start or objective.prior, threads)
         histories = np.zeros((*matrices.shape[:2], 2), np.float32)
         histories[:, :, 0] = self.damping
-        prior = _prior(layout)
+        prior, has_l1 = _prior(layout), layout.l1.any()
         workers = [Worker(layout, np.float32) for _ in range(threads)]
         row_shares = np.array_split(layout.rows, threads)
         # Skipping unlikely labels is safe only where every label can follow every other.
@@ -139,13 +152,13 @@ class AdaGrad:
             _merge(matrices, histories, before, rows)
 
         with ThreadPoolExecutor(threads) as pool:
+            each: Callable[..., Any] = pool.map if threads > 1 else map
             for epoch in range(epochs):
                 rate = self.rate * (1 - (1 - self.decay) * epoch / max(1, epochs - 1))
                 order = random.permutation(len(visits))
                 seeds = random.integers(2**62, size=len(visits))
-                before = histories[0, :, 0].copy()
-                jobs = [pool.submit(run, n, rate, order, seeds) for n in range(threads)]
-                loss = sum(job.result() for job in jobs)
+                before = histories[0, :, 0].copy() if threads > 1 else None
+                loss = sum(each(partial(run, rate=rate, order=order, seeds=seeds), range(threads)))
                 if not math.isfinite(loss):
                     raise FloatingPointError(
                         f"AdaGrad stopped in pass {epoch + 1}: the loss overflowed. "
@@ -153,7 +166,7 @@ class AdaGrad:
                     )
                 if threads > 1:
                     list(pool.map(merge, row_shares, [before] * threads))
-                if layout.l1.any():
+                if has_l1:
                     for matrix, history in zip(matrices, histories, strict=True):
                         _meet_l1(matrix, history, rate, layout.rows, layout.l1, prior)
                 if progress:
@@ -173,6 +186,8 @@ def _replicas(layout: Layout, start: Weights | None, threads: int) -> ndarray:
 
 
 def _prior(layout: Layout) -> ndarray:
-    """The prior's rows, then one row of zeros that stands for all further rows."""
+    """The prior's matrix. It is copied only if labels or dense features were added since."""
     prior = layout.objective.prior or Weights.zeros(layout.n_labels, 0, 0)
-    return prior.grown(layout.n_labels, layout.n_dense, len(prior.sparse) + 1).matrix
+    shape = layout.n_labels, layout.n_dense, len(prior.sparse)
+    fits = prior.shape == shape and prior.matrix.dtype == np.float32
+    return np.ascontiguousarray(prior.matrix) if fits else prior.grown(*shape).matrix

@@ -14,15 +14,16 @@ from numpy import ndarray
 
 from .simd import LANES
 
-# Label codes below zero. Soft row r has the code SOFT - r.
-UNKNOWN = -1  # summed out
-ENTROPY = -2  # summed out, and the token's entropy is its loss
+# A token's code is its label, or one of these. The soft label in row r has the code SOFT - r.
+UNKNOWN = -1  # the label is marginalised out, and the token adds no loss
+ENTROPY = -2  # likewise, but the entropy of the token's prediction is its loss
 SOFT = -3
 
 NO_VALUES = np.empty(0, np.float32)
 
 
 def padded(n_labels: int) -> int:
+    """W: the number of labels, rounded up to a multiple of the vector length."""
     return -(-n_labels // LANES) * LANES
 
 
@@ -35,7 +36,7 @@ def aligned_zeros(rows: int, width: int, dtype: Any = np.float32) -> ndarray:
 
 
 def bounds(lengths: Any) -> ndarray:
-    """Where each of some consecutive runs starts, then where the last one ends."""
+    """The cumulative sum from 0: run n of these lengths spans result[n]:result[n + 1]."""
     result = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=result[1:])
     return result
@@ -97,7 +98,7 @@ class Dense(NamedTuple):
 
     @classmethod
     def join(cls, blocks: list["Dense"]) -> "Dense":
-        """The blocks side by side. Tables are cut into strips of a common width."""
+        """Concatenate the blocks' features. Their tables are cut into strips of one width."""
         blocks = [block for block in blocks if block.size]
         if len(blocks) < 2:
             return blocks[0] if blocks else NO_DENSE
@@ -164,7 +165,7 @@ class Weights:
 
     @classmethod
     def mix(cls, models: Sequence["Weights"], shares: Iterable[float]) -> "Weights":
-        """The weighted sum. Smaller models count as grown to the largest."""
+        """The weighted sum. A model has zeros for any labels and features that it lacks."""
         shape = np.max([model.shape for model in models], axis=0).tolist()
         result = cls.zeros(*shape)
         for model, share in zip(models, shares, strict=True):
@@ -198,7 +199,8 @@ class Weights:
         result = Weights.zeros(n_labels, n_dense, n_features, dtype)
         result.transitions[:old_labels, :old_labels] = self.transitions
         result.dense[:old_dense, :old_labels] = self.dense
-        result.sparse[:old_features, :old_labels] = self.sparse
+        old_rows = self.matrix[old_labels + old_dense :]  # with the padding, they copy as one block
+        result.matrix[n_labels + n_dense :][:old_features, : old_rows.shape[1]] = old_rows
         return result
 
     def copy(self) -> "Weights":

@@ -1,11 +1,19 @@
-"""How kernels are compiled."""
+"""How kernels are compiled. This, cache.py and simd.py are all that use Numba's internals."""
 
+import inspect
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numba
+from numba import extending, types
+from numba.core import codegen, compiler
+from numba.core.registry import cpu_target
+
+from .cache import KernelCache
 
 njit: Any = numba.njit  # its stubs lack the options below
+intrinsic: Any = extending.intrinsic  # callers leave out the first argument, the typing context
 
 # Kernels allocate nothing, so they need no reference counts, whose atomics would stall threads.
 _OPTIONS: dict[str, Any] = {
@@ -18,17 +26,56 @@ _OPTIONS: dict[str, Any] = {
 
 def kernel(function: Callable[..., Any]) -> Any:
     """A function that Python calls. It is cached on disk where some folder is writable."""
-    try:
-        return njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:
-        return njit(**_OPTIONS)(function)
+    compiled = njit(**_OPTIONS)(function)
+    compiled._cache = KernelCache(function)
+    return compiled
 
 
-def routine(function: Callable[..., Any]) -> Any:
+class _Unfinished(codegen.JITCodeLibrary):
+    """A routine's code, which is only optimised and assembled as part of a kernel.
+
+    Numba would do both again at every level of calls, which more than doubles the compile time.
+    """
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+def routine(function: Callable[..., Any], forceinline: bool = False) -> Any:
     """A function that only kernels call."""
-    return njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+
+    @cache
+    def compiled(arguments: tuple[Any, ...]) -> Any:
+        flags: Any = compiler.Flags()
+        target = cpu_target.target_context
+        options = {"nopython": True, "no_cpython_wrapper": True, "forceinline": forceinline}
+        cpu_target.options.parse_as_flags(flags, _OPTIONS | options)
+        flags.no_compile = True
+        library = _Unfinished(target.codegen(), function.__name__)
+        return compiler.compile_extra(
+            cpu_target.typing_context, target, function, arguments, None, flags, {}, library
+        )
+
+    def call(_: Any, *given: Any) -> Any:
+        # Numba types each integer constant as a literal, and would compile a copy for each one.
+        result = compiled(tuple(map(types.unliteral, given)))
+
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            context.add_linking_libs([result.library])
+            return context.call_internal(builder, result.fndesc, signature, args)
+
+        return result.signature, emit
+
+    own = inspect.signature(function)
+    context = inspect.Parameter("_", inspect.Parameter.POSITIONAL_OR_KEYWORD)
+    call.__signature__ = own.replace(parameters=[context, *own.parameters.values()])  # type: ignore[attr-defined]
+    call.__name__ = function.__name__
+    return intrinsic(call)
 
 
 def inline(function: Callable[..., Any]) -> Any:
     """A routine so short that a call would cost more than its work."""
-    return njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+    return routine(function, forceinline=True)

@@ -5,46 +5,47 @@ from functools import cached_property
 import numpy as np
 from numpy import ndarray
 
-from .arrays import UNKNOWN, Inputs, Weights, aligned_zeros, bounds, padded
+from .arrays import UNKNOWN, Dense, Inputs, Sparse, Weights, aligned_zeros, bounds, padded
 from .compile import inline, kernel
+from .dense import add_dense_scores, make_group
 from .lattice import Lattice, backward, make_lattice, predict, set_transitions
 from .rows import combine, row_max, select
-from .simd import LANES, at_least, load, lowest_bit, maximum, store
-from .sweep import gather_dense
+from .simd import LANES, at_least, load, lowest_bit, maximum, shifted, store
 
 _FORBIDDEN = -1e30
-_OVERRULED = -1e12  # far above _FORBIDDEN: a path stays valid even if fixed labels are not
+# The score of the other labels where one is fixed. It lies far above _FORBIDDEN, so that the path
+# obeys the allowed transitions even where the fixed labels do not.
+_OVERRULED = -1e12
 
 
 @kernel
-def _add_scores(
-    inputs: Inputs,
-    tokens: ndarray,
-    sparse_weights: ndarray,
-    dense_weights: ndarray,
-    counting: ndarray,
-    buffer: ndarray,
-    ones: ndarray,
-    out: ndarray,
+def _add_sparse_scores(
+    out: ndarray, sparse: Sparse, tokens: ndarray, weights: ndarray, ones: ndarray
 ) -> None:
-    offsets, ids, values = inputs.sparse
+    offsets, ids, values = sparse
     for n in range(len(tokens)):
         begin, end = offsets[tokens[n]], offsets[tokens[n] + 1]
         scales = values[begin:] if len(values) else ones
-        combine(out, n, sparse_weights, ids[begin:], scales, end - begin)
-        if len(counting):
-            gather_dense(inputs, tokens[n], buffer)
-            combine(out, n, dense_weights, counting, buffer, len(counting))
+        combine(out, n, weights, ids[begin:], scales, end - begin)
+
+
+@kernel
+def _add_dense_scores(
+    out: ndarray, places: ndarray, tokens: ndarray, dense: Dense, weights: ndarray, group: ndarray
+) -> None:
+    add_dense_scores(out, places, len(places), tokens, dense, weights, 0, group)
 
 
 def add_scores(
     out: ndarray, inputs: Inputs, tokens: ndarray, sparse_weights: ndarray, dense_weights: ndarray
 ) -> None:
     """out[n] += the features of tokens[n] times the weights; all are (any, W) float32."""
-    size, offsets = inputs.dense.size, inputs.sparse.offsets
+    offsets = inputs.sparse.offsets
     ones = np.ones((offsets[tokens + 1] - offsets[tokens]).max(initial=0), np.float32)
-    counting, buffer = np.arange(size, dtype=np.int32), np.empty(size, np.float32)
-    _add_scores(inputs, tokens, sparse_weights, dense_weights, counting, buffer, ones, out)
+    _add_sparse_scores(out, inputs.sparse, tokens, sparse_weights, ones)
+    if inputs.dense.size:
+        places, group = np.arange(len(tokens), dtype=np.int32), make_group(inputs.dense.size)
+        _add_dense_scores(out, places, tokens, inputs.dense, dense_weights, group)
 
 
 def emission_scores(weights: Weights, inputs: Inputs, tokens: ndarray | None = None) -> ndarray:
@@ -63,7 +64,7 @@ def _best_of_sum(left: ndarray, t: int, right: ndarray, row: int, spare: ndarray
     """The first j that maximises left[t, j] + right[row, j]."""
     for k in range(0, left.shape[1], LANES):
         store(spare, 0, k, load(left, t, k) + load(right, row, k))
-    top, best = row_max(spare, t - t), 0
+    top, best = row_max(spare, 0), 0
     for k in range(left.shape[1] - LANES, -1, -LANES):
         bits = at_least(load(spare, 0, k), top)
         best = k + lowest_bit(bits) if bits else best
@@ -77,14 +78,16 @@ def _viterbi(
     forward: ndarray,
     reverse: ndarray,
     slack: ndarray,
+    near: ndarray,
     spare: ndarray,
     ids: ndarray,
     path: ndarray,
 ) -> None:
     """delta[t, j] = scores[t, j] + max_i delta[t - 1, i] + forward[i, j], in place of scores.
 
-    Label i cannot matter if it trails the leader by more than slack[leader, i], the most that
-    any next label could favour it. That leaves one to three of the L terms, and stays exact.
+    The terms i = j and i = j - 1 are always taken, since they are the only ways into an I- label.
+    Otherwise label i cannot matter if it trails the leader by more than slack[leader, i], the most
+    that any next label could favour it. That leaves a few of the L terms, and stays exact.
     """
     edge, width = len(ids), scores.shape[1]
     for s in range(len(starts) - 1):
@@ -98,9 +101,12 @@ def _viterbi(
             lead = scores[t - 1, leader]
             for k in range(0, width, LANES):
                 store(spare, 0, k, load(scores, t - 1, k) - lead + load(slack, leader, k))
-            count = select(spare, t - t, 0.0, edge, ids)
+            count = select(spare, 0, 0.0, edge, ids)
+            before = load(scores, t - 1, 0) - lead
             for k in range(0, width, LANES):
-                best = load(forward, leader, k)
+                own = load(scores, t - 1, k) - lead
+                best = maximum(load(near, 0, k) + own, load(near, 1, k) + shifted(before, own))
+                best, before = maximum(best, load(forward, leader, k)), own
                 for n in range(count):
                     best = maximum(best, load(forward, ids[n], k) + (scores[t - 1, ids[n]] - lead))
                 store(scores, t, k, load(scores, t, k) + best)
@@ -127,7 +133,7 @@ def _posterior(
             continue
         log_z[s] = backward(lattice, scores[first:], n, 0.0) + shift * (n - 1)
         for t in range(n):
-            predict(lattice, t, n - n + UNKNOWN)
+            predict(lattice, t, UNKNOWN)
             for k in range(0, scores.shape[1], LANES):
                 store(lattice.known, t, k, load(lattice.predicted, t, k))
                 store(scores, first + t, k, load(lattice.predicted, t, k))
@@ -152,7 +158,7 @@ class Posterior:
 
 
 class Decoder:
-    """Decodes (N, W) float32 scores under one set of transitions."""
+    """Finds best paths and probabilities from (N, W) float32 scores, given the transitions."""
 
     def __init__(self, transitions: ndarray, allowed: ndarray, temperature: float = 1.0) -> None:
         self._sharpness = np.float32(1 / temperature)  # of probabilities; the best path is the same
@@ -162,8 +168,11 @@ class Decoder:
         self._transitions[:, :n] = transitions
 
     @cached_property
-    def _tables(self) -> tuple[ndarray, ndarray, ndarray]:
-        """Forward, reverse and slack, each (L + 1, W). Row L is the sequence's edge."""
+    def _tables(self) -> tuple[ndarray, ndarray, ndarray, ndarray]:
+        """Forward, reverse and slack, each (L + 1, W), in which row L is the sequence's edge.
+
+        Then near, (2, W): the transitions into each label from itself and from the label before.
+        """
         n = self.n_labels
         table = np.zeros((n + 1, n + 1), np.float32)
         table[:n, :n] = self._transitions[:, :n]
@@ -171,16 +180,22 @@ class Decoder:
         forward, reverse, slack = (aligned_zeros(n + 1, padded(n)) for _ in range(3))
         forward[:], reverse[:] = 4 * _FORBIDDEN, 4 * _FORBIDDEN
         forward[:, :n], reverse[:, :n] = table[:, :n], table.T[:, :n]
+        near = np.full((2, padded(n)), 4 * _FORBIDDEN, np.float32)
+        near[0, :n], near[1, 1:n] = table.diagonal()[:n], table.diagonal(1)[: n - 1]
+        far = np.where(self.allowed, table, -np.inf)[:n, :n]
+        far[np.eye(n, dtype=bool) | np.eye(n, k=1, dtype=bool)] = -np.inf
+        reached = np.flatnonzero(np.isfinite(far).any(axis=0))
+        far = np.ascontiguousarray(far[:, reached].T)
         for leader in range(n):
-            slack[leader, :n] = (table[:n, :n] - table[leader, :n]).max(axis=1)
-        return forward, reverse, slack
+            slack[leader, :n] = (far - table[leader, reached, None]).max(axis=0, initial=-np.inf)
+        return forward, reverse, slack, near
 
     def _working_copy(
         self, scores: ndarray, starts: ndarray, fixed: ndarray | None, overwrite: bool = False
     ) -> ndarray:
         if scores.shape != (starts[-1], padded(self.n_labels)):
             raise ValueError("scores must hold one padded row per token")
-        scores = np.array(scores, np.float32, copy=None if overwrite else True, order="C")
+        scores = scores.astype(np.float32, order="C", copy=not overwrite)
         if fixed is not None:
             tokens = np.flatnonzero(fixed >= 0)
             kept = scores[tokens, fixed[tokens]]

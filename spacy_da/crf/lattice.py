@@ -128,7 +128,7 @@ def predict(lattice: Lattice, t: int, previous: int) -> None:
             store(spare, 0, k, load(lattice.known, t - 1, k) * load(lattice.reach, t, k))
         count = select(lattice.known, t - 1, 1e-20, n_labels, lattice.ids)
         source, row = predicted, t
-        _spread(lattice, source, row, lattice.forward, spare, t - t, count)
+        _spread(lattice, source, row, lattice.forward, spare, 0, count)
         scale = 1 / max(row_dot(source, row, ahead, t), TINY)
     for k in range(0, width, LANES):
         store(predicted, t, k, load(source, row, k) * load(ahead, t, k) * scale)
@@ -185,8 +185,8 @@ def _pull_back(lattice: Lattice, codes: ndarray) -> None:
             store(spare, 0, k, value)
             store(spare, 1, k, maximum(value, value * -1.0))
         if t > 0:
-            count = select(spare, t - t + 1, 1e-20, n_labels, lattice.ids)
-            _spread(lattice, back, t, lattice.reverse, spare, t - t, count)
+            count = select(spare, 1, 1e-20, n_labels, lattice.ids)
+            _spread(lattice, back, t, lattice.reverse, spare, 0, count)
             for k in range(0, width, LANES):
                 store(back, t, k, load(back, t, k) * load(lattice.reach, t, k))
 
@@ -216,7 +216,7 @@ def sequence_gradient(
             store(spare, 0, k, carry * load(lattice.reach, t, k))
             store(spare, 1, k, carry * carry + outflow * outflow)
             store(by_score, t, k, load(predicted, t, k) * load(pull, t, k) * -1.0)
-        for n in range(select(spare, t - t + 1, cutoff * cutoff, n_labels, lattice.ids)):
+        for n in range(select(spare, 1, cutoff * cutoff, n_labels, lattice.ids)):
             i = lattice.ids[n]
             carried, held = spare[0, i], -lattice.known[t - 1, i] * lattice.reach[t, i]
             for k in range(0, width, LANES):

@@ -26,6 +26,7 @@ class Exact:
         self.workers = [Worker(layout, np.float64) for _ in range(threads)]
 
     def _share(self, n: int, matrix: ndarray) -> tuple[float, ndarray]:
+        """The loss and gradient of thread n's sequences."""
         layout, mine = self.layout, slice(n, None, len(self.workers))
         visits, weights = layout.sequences[mine].copy(), layout.sequence_weights[mine].copy()
         history = np.zeros((0, 2), np.float32)

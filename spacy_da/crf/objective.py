@@ -1,10 +1,10 @@
-"""The one objective.
+"""The objective that every method minimises.
 
     sum_s weight_s sum_t weight_t loss_t(shared + specific[domain_s])
     + sum_rows penalty_row |shared_row - prior_row|^2 + sum_d mu_d |specific_d|^2
     + sum_rows l1_row (|shared_row - prior_row|_1 + sum_d |specific_d,row|_1)
 
-where weight_s includes the domain's lambda, and loss_t is given in lattice.sequence_loss.
+Here s is a sequence, t a token and d a domain. loss_t is given in lattice.sequence_loss.
 """
 
 from dataclasses import dataclass, field
@@ -22,6 +22,7 @@ from .arrays import (
     padded,
     require_finite,
 )
+from .dense import make_group
 from .domains import add_specific_features, mark_features
 from .lattice import make_lattice
 from .sweep import Scratch, Targets, Update, sweep
@@ -39,7 +40,6 @@ class Objective:
     token_weights: ndarray | float = 1.0  # (N,); a weight of 0 makes the label unknown
     sequence_weights: ndarray | float = 1.0  # (S,)
     domains: ndarray | None = None  # (S,); all 0 if not given
-    domain_weights: ndarray | None = None  # lambda per domain
     penalty: float = 0.0  # on transitions and dense rows, and on sparse rows by default
     feature_penalties: ndarray | None = None  # (F,)
     specific: dict[int, float] = field(default_factory=dict)  # mu of domains with own weights
@@ -64,7 +64,8 @@ class Fit:
         return weights
 
 
-def _spread_out(name: str, values: Any, size: int) -> ndarray:
+def _per_item(name: str, values: Any, size: int) -> ndarray:
+    """A checked float32 array, from one value for each item or one for them all."""
     if np.ndim(values) and np.shape(values) != (size,):
         raise ValueError(f"{name} must hold {size} values, not {np.shape(values)}")
     require_finite(name, values, non_negative=True)
@@ -80,9 +81,9 @@ def _targets(objective: Objective) -> Targets:
     codes = objective.codes
     if codes.shape != (starts[-1],) or ((codes >= n_labels) | (codes <= SOFT - len(soft))).any():
         raise ValueError("there must be one label per token, each within the label set")
-    weights = _spread_out("token weights", objective.token_weights, len(codes))
+    weights = _per_item("token weights", objective.token_weights, len(codes))
     codes = np.where(weights > 0, codes, UNKNOWN).astype(np.int32)
-    margins = _spread_out("margins", objective.margins, n_labels)
+    margins = _per_item("margins", objective.margins, n_labels)
     free = np.all(objective.allowed[:, :-1] & objective.allowed[:-1, -1].all(), axis=0)
     return Targets(codes, np.ascontiguousarray(soft, np.float32), weights, margins, free)
 
@@ -99,10 +100,7 @@ class Layout:
         self.objective = objective
         self.targets = _targets(objective)
         domains = np.zeros(n_sequences, int) if objective.domains is None else objective.domains
-        weights = _spread_out("sequence weights", objective.sequence_weights, n_sequences)
-        if objective.domain_weights is not None:
-            require_finite("domain weights", objective.domain_weights, non_negative=True)
-            weights *= objective.domain_weights[domains]
+        weights = _per_item("sequence weights", objective.sequence_weights, n_sequences)
         labelled = np.concatenate([[0], np.cumsum(self.targets.codes != UNKNOWN)])[inputs.starts]
         self.sequences = np.flatnonzero((weights > 0) & (np.diff(labelled) > 0))
         self.sequence_weights = weights[self.sequences]
@@ -117,8 +115,8 @@ class Layout:
             (objective.penalty if sparse is None else sparse, objective.n_features),
             *((objective.specific[domain], len(ids)) for domain, ids in self.own.items()),
         ]
-        self.penalties = np.concatenate([_spread_out("penalties", *part) for part in parts])
-        l1 = _spread_out("l1", objective.l1, self.n_shared + objective.n_features)
+        self.penalties = np.concatenate([_per_item("penalties", *part) for part in parts])
+        l1 = _per_item("l1", objective.l1, self.n_shared + objective.n_features)
         self.l1 = np.concatenate([l1, *(l1[self.n_shared + ids] for ids in self.own.values())])
         seen = np.zeros(len(self.penalties), bool)
         seen[: self.n_shared] = True
@@ -165,8 +163,8 @@ class Worker:
             rows=np.zeros(entries, np.int32),
             values=np.zeros(entries, dtype),
             weights=np.zeros(n, dtype),
-            dense_rows=np.arange(layout.n_labels, layout.n_shared, dtype=np.int32),
-            dense_values=np.zeros(layout.n_dense, dtype),
+            awake=np.zeros(n, np.int32),
+            group=make_group(layout.n_dense),
         )
 
     def sweep(

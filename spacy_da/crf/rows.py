@@ -1,4 +1,4 @@
-"""Operations on padded rows, which every kernel is built from."""
+"""Operations on rows of label scores, padded as in arrays.py. The kernels are built from them."""
 
 from typing import Any
 
@@ -40,7 +40,7 @@ def _combiner(lanes: int) -> Any:
 
 
 # The wider the strip, the more independent sums stay in registers.
-_combine_48, _combine_24, _combine_8 = _combiner(48), _combiner(24), _combiner(LANES)
+_combine_48, _combine_32, _combine_16, _combine_8 = map(_combiner, (48, 32, 16, LANES))
 
 
 @inline
@@ -48,8 +48,9 @@ def combine(
     out: ndarray, row: int, matrix: ndarray, ids: ndarray, scales: ndarray, count: int
 ) -> None:
     """out[row] += sum over n < count of scales[n] * matrix[ids[n]]"""
-    k = _combine_48(out, row, count - count, matrix, ids, scales, count)
-    k = _combine_24(out, row, k, matrix, ids, scales, count)
+    k = _combine_48(out, row, 0, matrix, ids, scales, count)
+    k = _combine_32(out, row, k, matrix, ids, scales, count)
+    k = _combine_16(out, row, k, matrix, ids, scales, count)
     _combine_8(out, row, k, matrix, ids, scales, count)
 
 

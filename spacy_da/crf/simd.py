@@ -10,11 +10,11 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import extending, types
+from numba import types
 from numba.core import cgutils
-from numba.extending import models, overload, register_model
+from numba.extending import lower_builtin, models, register_model, type_callable
 
-intrinsic: Any = extending.intrinsic  # callers leave out the first argument, the typing context
+from .compile import intrinsic
 
 LANES = 8
 _INT32 = ir.IntType(32)
@@ -49,10 +49,11 @@ def _as_vector(context: Any, builder: Any, value: Any, given: Any, vector: Vecto
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any, vector: Vector) -> Any:
-    matrix = context.make_array(signature.args[0])(context, builder, args[0])
+    field = context.data_model_manager[signature.args[0]].get_field_position
+    data = builder.extract_value(args[0], field("data"))
+    width = builder.extract_value(args[0], [field("shape"), 1])
     row, column = (context.cast(builder, args[n], signature.args[n], types.intp) for n in (1, 2))
-    width = builder.extract_value(matrix.shape, 1)
-    cell = builder.gep(matrix.data, [builder.add(builder.mul(row, width), column)])
+    cell = builder.gep(data, [builder.add(builder.mul(row, width), column)])
     return builder.bitcast(cell, context.get_value_type(vector).as_pointer())
 
 
@@ -102,36 +103,50 @@ def prefetch(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     return types.none(matrix, row, column), emit
 
 
-def _lanewise(operation: Callable[[Any, Any, Any], Any]) -> Any:
-    """An operation on a vector and a vector or number."""
-
-    @intrinsic
-    def apply(_: Any, left: Any, right: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            return operation(builder, args[0], _as_vector(context, builder, args[1], right, left))
-
-        return left(left, right), emit
-
-    return apply
-
-
 def _larger(builder: Any, left: Any, right: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", left, right), left, right)
 
 
-def _define_operator(symbol: Any, instruction: str) -> None:
-    apply = _lanewise(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=_FUSE))
+@intrinsic
+def maximum(_: Any, left: Any, right: Any) -> Any:
+    """Lane by lane, of a vector and a vector or number."""
 
-    @overload(symbol, inline="always")
-    def _(left, right):  # type: ignore[no-untyped-def]  # Numba compares the two signatures
-        return (lambda left, right: apply(left, right)) if isinstance(left, Vector) else None
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _larger(builder, args[0], _as_vector(context, builder, args[1], right, left))
+
+    return left(left, right), emit
+
+
+def _define_operator(symbol: Any, instruction: str) -> None:
+    """An operation on a vector and a vector or number."""
+
+    @type_callable(symbol)
+    def result_type(_: Any) -> Any:
+        return lambda left, right: left if isinstance(left, Vector) else None
+
+    @lower_builtin(symbol, Vector, Vector)
+    @lower_builtin(symbol, Vector, types.Number)
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        left, right = signature.args
+        operand = _as_vector(context, builder, args[1], right, left)
+        return getattr(builder, instruction)(args[0], operand, flags=_FUSE)
 
 
 _define_operator(operator.add, "fadd")
 _define_operator(operator.sub, "fsub")
 _define_operator(operator.mul, "fmul")
 _define_operator(operator.truediv, "fdiv")
-maximum = _lanewise(_larger)
+
+
+@intrinsic
+def shifted(_: Any, before: Any, vector: Any) -> Any:
+    """The last lane of `before`, then all but the last of `vector`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        lanes = list(range(LANES - 1, 2 * LANES - 1))
+        return builder.shuffle_vector(*args, ir.Constant(ir.VectorType(_INT32, LANES), lanes))
+
+    return vector(before, vector), emit
 
 
 def _reduction(operation: Callable[[Any, Any, Any], Any]) -> Any:
@@ -182,12 +197,12 @@ def _exp_float32(builder: Any, x: Any) -> Any:
         return builder.fadd(builder.fmul(a, b, flags=_FUSE), c, flags=_FUSE)
 
     rounder = _constant(floats, 1.5 * 2**23)  # adding it leaves n in the low bits
-    shifted = times_plus(x, _constant(floats, 1 / math.log(2)), rounder)
-    r = times_plus(builder.fsub(shifted, rounder), _constant(floats, -math.log(2)), x)
+    rounded = times_plus(x, _constant(floats, 1 / math.log(2)), rounder)
+    r = times_plus(builder.fsub(rounded, rounder), _constant(floats, -math.log(2)), x)
     series = _constant(floats, 1 / 120)
     for coefficient in (1 / 24, 1 / 6, 1 / 2, 1.0, 1.0):
         series = times_plus(series, r, _constant(floats, coefficient))
-    exponent = builder.shl(builder.bitcast(shifted, integers), _constant(integers, 23))
+    exponent = builder.shl(builder.bitcast(rounded, integers), _constant(integers, 23))
     return builder.bitcast(builder.add(builder.bitcast(series, integers), exponent), floats)
 
 

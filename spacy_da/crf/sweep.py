@@ -13,6 +13,7 @@ from numpy import ndarray
 
 from .arrays import UNKNOWN, Inputs
 from .compile import inline, kernel, routine
+from .dense import add_dense_gradient, add_dense_scores
 from .lattice import Lattice, backward, sequence_gradient, sequence_loss, set_transitions
 from .rows import add_row, clear_row, combine, prefetch_row, row_dot
 
@@ -51,18 +52,8 @@ class Scratch(NamedTuple):
     rows: ndarray  # int32
     values: ndarray
     weights: ndarray  # (n,)
-    dense_rows: ndarray  # (D,) int32
-    dense_values: ndarray  # (D,)
-
-
-@routine
-def gather_dense(inputs: Inputs, token: int, out: ndarray) -> None:
-    table, rows = inputs.dense
-    width = table.shape[1]
-    for slot in range(rows.shape[1]):
-        source, target = table[rows[token, slot]], out[slot * width :]
-        for d in range(width):
-            target[d] = source[d]
+    awake: ndarray  # (n,) int32: the places in `tokens` of those that do not rest
+    group: ndarray  # see dense.make_group
 
 
 @routine
@@ -96,6 +87,7 @@ def _score(
             scratch.values[kept] = values[entry] * boost if len(values) else boost
             kept += np.uint64((state >> np.uint64(32)) >= limit)
         scratch.ends[t + 1] = kept
+    n_awake = 0
     for t in range(n):
         begin, end = scratch.ends[t], scratch.ends[t + 1]
         for entry in range(end, scratch.ends[min(t + 2, n)]):
@@ -107,10 +99,14 @@ def _score(
         combine(
             scratch.scores, t, matrix, scratch.rows[begin:], scratch.values[begin:], end - begin
         )
-        if len(scratch.dense_rows):
-            rows, dense = scratch.dense_rows, scratch.dense_values
-            gather_dense(inputs, scratch.tokens[t], dense)
-            combine(scratch.scores, t, matrix, rows, dense, len(rows))
+        scratch.awake[n_awake] = t
+        n_awake += 1
+    n_dense = scratch.group.shape[1]
+    if n_dense > 0:
+        awake, tokens, first = scratch.awake, scratch.tokens, shared - n_dense
+        add_dense_scores(
+            scratch.scores, awake, n_awake, tokens, inputs.dense, matrix, first, scratch.group
+        )
 
 
 @inline
@@ -127,7 +123,7 @@ def _apply(update: Update, row: int, value: float, norm: float, source: ndarray,
 
 @routine
 def _apply_tokens(inputs: Inputs, n: int, update: Update, scratch: Scratch) -> None:
-    by_score = scratch.by_score
+    by_score, by_shared, n_awake = scratch.by_score, scratch.by_shared, 0
     for t in range(n):
         token, norm = scratch.tokens[t], row_dot(by_score, t, by_score, t)
         if norm <= update.negligible**2 or scratch.resting[token]:
@@ -135,11 +131,14 @@ def _apply_tokens(inputs: Inputs, n: int, update: Update, scratch: Scratch) -> N
             continue
         for entry in range(scratch.ends[t], scratch.ends[t + 1]):
             _apply(update, np.int64(scratch.rows[entry]), scratch.values[entry], norm, by_score, t)
-        if len(scratch.dense_rows):
-            gather_dense(inputs, token, scratch.dense_values)
-            for d in range(len(scratch.dense_rows)):
-                row = np.int64(scratch.dense_rows[d])
-                add_row(scratch.by_shared, row, scratch.dense_values[d], by_score, t)
+        scratch.awake[n_awake] = t
+        n_awake += 1
+    n_dense = scratch.group.shape[1]
+    if n_dense > 0:
+        awake, tokens, first = scratch.awake, scratch.tokens, len(by_shared) - n_dense
+        add_dense_gradient(
+            by_score, awake, n_awake, tokens, inputs.dense, by_shared, first, scratch.group
+        )
 
 
 @kernel

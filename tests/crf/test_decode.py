@@ -68,3 +68,38 @@ def test_a_very_long_sequence_stays_finite():
     posterior = decoder.posterior(emission_scores(weights, inputs), inputs.starts)
     assert np.isfinite(posterior.log_z).all()
     np.testing.assert_allclose(posterior.marginals.sum(axis=1), 1, atol=1e-4)
+
+
+@pytest.mark.parametrize("n_labels", [5, 16, 24, 61, 110])
+def test_dense_scores_are_a_matrix_product_at_any_width(n_labels):
+    random = np.random.default_rng(n_labels)
+    weights, inputs = random_weights(random, n_labels, 42), random_inputs(random, [5, 6], 6, 42)
+    scores = emission_scores(weights, inputs)[:, :n_labels]
+    np.testing.assert_allclose(scores, plain_scores(weights, inputs), atol=1e-4)
+
+
+@pytest.mark.parametrize("inside_follows_begin", [True, False])
+@pytest.mark.parametrize("spread", [0.3, 5])
+def test_viterbi_over_many_entity_types_agrees_with_the_plain_recurrence(
+    inside_follows_begin, spread
+):
+    random, n = np.random.default_rng(0), 81
+    begins = np.arange(1, n, 2) if inside_follows_begin else np.arange(1, 41)
+    insides = np.setdiff1d(np.arange(1, n), begins)
+    allowed = any_order(n)
+    allowed[:, insides] = False
+    allowed[begins, insides] = allowed[insides, insides] = True
+    transitions = random.normal(size=(n, n)).astype(np.float32)
+    transitions[begins, insides] += 3
+    scores = np.zeros((200, padded(n)), np.float32)
+    scores[:, :n] = random.normal(size=(200, n)) * spread
+
+    table = np.where(allowed[:n, :n], transitions, -np.inf)
+    best, pointers = np.where(allowed[n, :n], scores[0, :n], -np.inf).astype(float), []
+    for row in scores[1:, :n]:
+        pointers.append((best[:, None] + table).argmax(axis=0))
+        best = (best[:, None] + table).max(axis=0) + row
+    path = [best.argmax()]
+    for back in reversed(pointers):
+        path.insert(0, back[path[0]])
+    assert Decoder(transitions, allowed).viterbi(scores, bounds([200])).tolist() == path

@@ -25,7 +25,6 @@ TERMS = {
     "token weights": {"token_weights": RANDOM.random(10) * 3},
     "mixed": {"codes": MIXED, "soft": SOFT_ROWS, "token_weights": RANDOM.random(10)},
     "sequence weights": {"sequence_weights": np.array([0.5, 2, 1, 3])},
-    "domain weights": {"domains": np.array([0, 1, 1, 0]), "domain_weights": np.array([0.2, 4])},
     "specific": {"domains": np.array([0, 1, 1, 2]), "specific": {0: 0.5, 2: 3}},
     "penalties": {"penalty": 0.3, "feature_penalties": RANDOM.random(6)},
     "prior": {"penalty": 0.3, "prior": random_weights(RANDOM, 2, 4, 3)},
@@ -113,3 +112,13 @@ def test_dense_blocks_of_different_widths_join_side_by_side():
     joined = Dense.join([INPUTS.dense, wide])
     expected = np.hstack([INPUTS.dense.table[INPUTS.dense.rows].reshape(10, -1), wide.table])
     np.testing.assert_array_equal(joined.table[joined.rows].reshape(10, -1), expected)
+
+
+def test_the_gradient_holds_with_many_labels_and_dense_features():
+    random = np.random.default_rng(0)
+    inputs = random_inputs(random, [7, 2, 4], n_dense=42)
+    layout = Layout(Objective(inputs, 6, any_order(53), random.integers(53, size=13)))
+    here, step = (random_weights(random, 53, 42, dtype=float).matrix / n for n in (10, 1e6))
+    exact = Exact(layout)
+    rise = (exact(here + step)[0] - exact(here - step)[0]) / 2
+    assert np.vdot(exact(here)[1], step[layout.rows]) == pytest.approx(rise, rel=1e-5)

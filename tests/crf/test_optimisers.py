@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -153,3 +154,11 @@ def test_a_large_l1_penalty_holds_shared_and_domain_weights_at_the_prior():
     prior = random_weights(np.random.default_rng(1), 3, n_features=12)
     objective = replace(learnable(), l1=1e6, prior=prior, specific={0: 0.1})
     np.testing.assert_array_equal(AdaGrad().fit(objective).for_domain(0).matrix, prior.matrix)
+
+
+def test_fits_side_by_side_equal_fits_in_turn():
+    objective, optimisers = learnable(400), [AdaGrad(dropout=0.2, seed=n) for n in range(4)]
+    with ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(lambda optimiser: optimiser.fit(objective), optimisers))
+    for optimiser, fit in zip(optimisers, together, strict=True):
+        assert (fit.shared.matrix == optimiser.fit(objective).shared.matrix).all()
