@@ -28,6 +28,12 @@ def tag(
     probabilities: Annotated[
         bool, Option("--probabilities", help="Add each label's probability.")
     ] = False,
+    labels_only: Annotated[
+        bool, Option("--labels-only", help="Leave the token objects out of JSONL.")
+    ] = False,
+    origin: Annotated[
+        bool, Option("--origin", help="Add the file and line that each record came from.")
+    ] = False,
     skip_bad: Annotated[
         bool, Option("--skip-bad", help="Set bad records aside in a file, and go on.")
     ] = False,
@@ -42,14 +48,26 @@ def tag(
     *,
     reading: dict[str, Any],
 ) -> None:
-    """Tag a file, a folder or standard input."""
+    """Tag a file, a folder or standard input.
+
+    With `--format document`, each file is one text, and offsets count from the file's start.
+    """
     from ..formats import ReadOptions
     from ..tagging.files import tag_files
     from ..tagging.worker import Order
 
     options = ReadOptions(**reading).for_input(input)
-    format, encoding = options.format, options.encoding
-    order = Order(model, task, probabilities, format, encoding, output_format, skip_bad)
+    order = Order(
+        model,
+        task=task,
+        format=options.format,
+        encoding=options.encoding,
+        skip_bad=skip_bad,
+        output_format=output_format,
+        probabilities=probabilities,
+        labels_only=labels_only,
+        origin=origin or (options.format or "").lower() == "document",
+    )
     try:
         tag_files(order, input, output, processes, ray)
     except BrokenPipeError:  # the reader has had enough, which is no failure

@@ -14,6 +14,7 @@ from .columns import read_columns
 from .conllu import read_conllu
 from .detect import detect
 from .docbin import parse_doc, read_docbin
+from .documents import read_document
 from .inline import read_iob, read_tagged
 from .jsonl import read_jsonl
 from .options import TASKS, ReadOptions, check_choice
@@ -43,6 +44,7 @@ _TEXT_READERS: dict[str, Callable[[Text, Reading], Iterator[Record]]] = {
 _FILE_READERS: dict[str, Callable[[Path, Reading], Iterator[Record]]] = {
     "spacy": read_docbin,
     "brat": read_brat,
+    "document": read_document,
     "parquet": huggingface.read_parquet,
     "hf": huggingface.read_saved,
 }

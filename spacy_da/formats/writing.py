@@ -89,6 +89,18 @@ def write(
     return written
 
 
+def write_bytes(pieces: Iterable[bytes], destination: str | os.PathLike[str]) -> None:
+    """Write text that is already formatted and encoded, as `tag`'s workers make it."""
+    if destination != "-":
+        with _replacing(Path(destination).expanduser()) as stream:
+            stream.writelines(pieces)
+        return
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(encoding="utf-8")
+    for piece in pieces:
+        print(piece.decode(), end="", flush=True)
+
+
 def _format_of(path: Path, task: str) -> str:
     known = _EXTENSIONS if task == "textcat" else _EXTENSIONS | _TOKEN_EXTENSIONS
     if suffix(path) not in known:

@@ -1,11 +1,15 @@
 """An ordered map over worker processes.
 
-The standard pools share one pipe, and hang if a worker is killed while it writes there. Here
-each worker has a pipe of its own, whose end also tells it that its parent is gone.
+The workers of loky's pool and of the standard library's share one pipe for their results. If one
+is killed while it writes there, as the system does when memory runs out, the pool waits for ever.
+Here each worker has a pipe of its own.
 """
 
 import multiprocessing
+import os
 import signal
+import sys
+import threading
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import suppress
 from multiprocessing.connection import wait
@@ -17,10 +21,19 @@ _AHEAD = 4  # results per worker that may wait for an earlier one
 
 
 def map_in_processes(
-    function: Callable[[Any], Any], items: Iterable[Any], size: int, is_awaited: Callable[[], bool]
+    function: Callable[[Any], Any],
+    items: Iterable[Any],
+    size: int,
+    is_awaited: Callable[[], bool] = lambda: False,
+    can_fork: bool = False,
 ) -> Generator[Any, None, None]:
-    """An InputError, from the function or from the items, is raised in its turn."""
-    context = multiprocessing.get_context("spawn")
+    """An InputError, from the function or from the items, is raised in its turn.
+
+    A forked worker starts with the model loaded. Forking is only safe on Linux, and only if no
+    library has started threads or a GPU, which the caller says with `can_fork`.
+    """
+    method = "fork" if can_fork and sys.platform == "linux" else "spawn"
+    context: Any = multiprocessing.get_context(method)
     workers = []
     idle: list[Any] = []
     busy: dict[Any, int] = {}
@@ -37,7 +50,7 @@ def map_in_processes(
         nonlocal turn
         while turn in done:
             result, turn = done.pop(turn), turn + 1
-            if isinstance(result, InputError):
+            if isinstance(result, InputError | MemoryError):
                 raise result
             yield result
 
@@ -70,7 +83,7 @@ def map_in_processes(
         ) from None
     finally:
         for worker in workers:
-            worker.terminate()
+            worker.kill()
         for worker in workers:
             worker.join()
 
@@ -84,6 +97,7 @@ def _then_fault(items: Iterable[Any]) -> Iterator[Any]:
 
 def _serve(function: Callable[[Any], Any], pipe: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
     with suppress(EOFError, ConnectionError):
         while True:
             item = pipe.recv()
@@ -91,4 +105,12 @@ def _serve(function: Callable[[Any], Any], pipe: Any) -> None:
                 result = function(item)
             except InputError as error:
                 result = error
+            except MemoryError:
+                result = MemoryError()
             pipe.send(result)
+
+
+def _exit_with_parent() -> None:
+    """A parent that is killed outright cannot stop its workers."""
+    multiprocessing.parent_process().join()  # type: ignore[union-attr]
+    os._exit(1)

@@ -1,47 +1,23 @@
 """A folder's files as units of work, each of which may safely be done twice."""
 
-import glob
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from functools import cache
-from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from ..data.records import Record
 from ..errors import InputError
 from ..formats.sources import NOT_DATA
 from ..formats.text import suffix
 from .annotate import batches
-from .worker import OnBad, Order, Worker
+from .worker import Delivery, Order, worker_for
 
 logger = logging.getLogger("spacy_da")
 
 
 class Shard(NamedTuple):
     source: Path
-    destination: Path | None  # without one, the records go back to the caller
-
-
-@dataclass
-class Delivery:
-    """What a worker sends back. Its warnings and faults are for the caller to show."""
-
-    records: list[Record] = field(default_factory=list)
-    bad: list[tuple[InputError, str]] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-    error: InputError | None = None
-
-    def unpack(self, on_bad: OnBad) -> Iterator[Record]:
-        yield from self.records
-        for error, text in self.bad:
-            on_bad(error, text)
-        for warning in self.warnings:
-            logger.warning("%s", warning)
-        if self.error is not None:
-            raise self.error
+    destination: Path | None  # without one, the result goes back to the caller
 
 
 def is_folder(output: str) -> bool:
@@ -76,29 +52,29 @@ def _files(folder: Path) -> Iterator[Path]:
             yield from _files(path) if path.is_dir() else [path]
 
 
-@cache
-def worker_for(order: Order) -> Worker:
-    """A process loads the model once."""
-    return Worker(order)
-
-
 def tag_shard(order: Order, shard: Shard) -> Iterator[Delivery]:
     last = Delivery()
     try:
         with _keeping_warnings(last.warnings):
             worker = worker_for(order)
             records = worker.read(shard.source, lambda *bad: last.bad.append(bad))
-            tagged = map(worker.tag, batches(records))
+            deliveries = map(worker.deliver, batches(records))
             if shard.destination is None:
-                yield from map(Delivery, tagged)
+                yield from deliveries
             else:
-                worker.write(chain.from_iterable(tagged), shard.destination)
-                name = glob.escape(shard.destination.name)
-                for draft in shard.destination.parent.glob(f".{name}.*.part"):
-                    draft.unlink(missing_ok=True)  # a killed worker's
+                worker.write(deliveries, shard.destination)
     except InputError as error:
         last.error = error
     yield last
+
+
+def remove_drafts(shards: Iterable[Shard]) -> None:
+    """Remove the unfinished outputs of workers that were killed, in this run or an earlier one."""
+    destinations = {destination for _, destination in shards if destination is not None}
+    for folder in {destination.parent for destination in destinations}:
+        for draft in folder.glob(".*.*.part"):  # .NAME.PID.part
+            if folder / draft.name[1:].rsplit(".", 2)[0] in destinations:
+                draft.unlink(missing_ok=True)
 
 
 @contextmanager

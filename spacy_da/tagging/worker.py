@@ -1,31 +1,35 @@
-"""Tagging any amount of text in bounded memory, and setting bad records aside."""
+"""One process's share of `tag`: reading, tagging and writing in bounded memory."""
 
-import json
 import logging
-import select
-import sys
-import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field, replace
+from functools import cache
+from itertools import chain
 from pathlib import Path
-from typing import IO
+from typing import Any
 
+from spacy.language import Language
 from spacy.pipeline import Lemmatizer
+from spacy.tokenizer import Tokenizer
 
 from ..data.records import Record
 from ..errors import InputError
+from ..features.views import TokenVectorView
 from ..formats import ReadOptions, read, write
 from ..formats.jsonl import format_jsonl
+from ..formats.writing import write_bytes
+from ..pipeline.component import Component
 from ..pipeline.saving import load_pipeline
-from .annotate import check_taggable, find_task, tag_batch
+from . import json_lines
+from .annotate import annotate, check_taggable, find_task, tag_batch
+from .bad_records import OnBad
 
 logger = logging.getLogger("spacy_da")
 
-OnBad = Callable[[InputError, str], None]
-
 _KEPT_WORDS = 30_000  # spaCy caches nothing in a memory zone, so the first words stay outside
+_KEPT_CHUNKS = 60_000  # the strings between spaces that those words make up
 
 
 @dataclass(frozen=True)
@@ -39,12 +43,40 @@ class Order:
     encoding: str = "utf-8"
     output_format: str | None = None
     skip_bad: bool = False
+    min_probability: float | None = None  # None keeps the component's own setting
+    labels_only: bool = False
+    origin: bool = False
+
+
+@dataclass
+class Delivery:
+    """What a worker hands over. Its warnings and faults are for the main process to show."""
+
+    lines: bytes = b""  # JSONL is spelt out by the worker, since that is much of the work
+    records: list[Record] = field(default_factory=list)  # for any other format
+    counts: Counter[str] = field(default_factory=Counter)  # what the lines could not hold
+    bad: list[tuple[InputError, str]] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    error: InputError | None = None
 
 
 class Worker:
     def __init__(self, order: Order) -> None:
         self.order, self.nlp = order, load_pipeline(order.model)
-        self.task = find_task(self.nlp, order.task)[0]
+        self.task, component = find_task(self.nlp, order.task)
+        if order.min_probability is not None:
+            if component is None:
+                raise InputError(
+                    f"--min-probability needs {self.task.component}, which {order.model} lacks."
+                )
+            component.min_probability = order.min_probability
+        self.is_plain = component is not None and _is_plain(self.nlp, component)
+        if self.is_plain:  # nothing reads a word's shape, norm and flags, which are slow to make
+            self.nlp.vocab.lex_attr_getters = {}
+        tokenizer: Any = self.nlp.tokenizer
+        if isinstance(tokenizer, Tokenizer):
+            tokenizer.max_cache_size = _KEPT_CHUNKS  # type: ignore[attr-defined]
+        self._spells_from_docs = self.is_plain and not order.probabilities
         self._room = len(self.nlp.vocab) + _KEPT_WORDS
 
     def read(self, source: str | Path, on_bad: OnBad) -> Iterator[Record]:
@@ -57,65 +89,80 @@ class Worker:
                 if not order.skip_bad:
                     raise
                 on_bad(error, format_jsonl(record, self.task.name, Counter()).rstrip())
-            else:
-                yield record
+                continue
+            if order.origin:
+                record.fields.update(origin_fields(record))
+            yield record
 
     def tag(self, records: Sequence[Record]) -> list[Record]:
         """Records hold plain strings, so they outlive the zone that frees their Docs' words."""
-        if len(self.nlp.vocab) < self._room:
+        with self._memory_zone():
             return tag_batch(self.nlp, records, self.task, self.order.probabilities)
+
+    def deliver(self, records: Sequence[Record]) -> Delivery:
+        if self.order.output_format != "jsonl":
+            return Delivery(records=self.tag(records))
+        task, labels_only = self.task.name, self.order.labels_only
+        counts: Counter[str] = Counter()
+        if self._spells_from_docs and json_lines.can_spell(records, task):
+            with self._memory_zone():
+                docs = annotate(self.nlp, records, self.task)
+                lines = json_lines.spell(records, docs, task, labels_only)
+        else:
+            tagged = map(_without_tokens, self.tag(records)) if labels_only else self.tag(records)
+            lines = "".join(format_jsonl(record, task, counts) for record in tagged)
+        return Delivery(lines.encode(errors="backslashreplace"), counts=counts)
+
+    def write(self, deliveries: Iterable[Delivery], destination: str | Path) -> None:
+        if (format := self.order.output_format) != "jsonl":
+            records = chain.from_iterable(delivery.records for delivery in deliveries)
+            write(records, destination, self.task.name, format=format, nlp=self.nlp)
+            return
+        counts: Counter[str] = Counter()
+
+        def lines() -> Iterator[bytes]:
+            for delivery in deliveries:
+                counts.update(delivery.counts)
+                yield delivery.lines
+
+        write_bytes(lines(), destination)
+        for what, number in counts.items():
+            logger.warning("%s: %s", what.capitalize(), f"{number:,}")
+
+    def _memory_zone(self) -> AbstractContextManager[Any]:
+        if len(self.nlp.vocab) < self._room:
+            return nullcontext()
         for _, pipe in self.nlp.pipeline:
             if isinstance(pipe, Lemmatizer):  # it remembers every word, whatever the zone
                 pipe.cache.clear()
-        with self.nlp.memory_zone():
-            return tag_batch(self.nlp, records, self.task, self.order.probabilities)
-
-    def write(self, records: Iterator[Record], destination: str | Path) -> None:
-        write(records, destination, self.task.name, format=self.order.output_format, nlp=self.nlp)
+        return self.nlp.memory_zone()
 
 
-def stdin_is_idle() -> bool:
-    """Then whoever feeds it may be waiting for an answer."""
-    try:
-        return sys.stdin.isatty() or not select.select([sys.stdin], [], [], 0)[0]
-    except (OSError, ValueError):  # no real file, or Windows, which cannot poll a pipe
-        return False
+@cache
+def worker_for(order: Order) -> Worker:
+    """A process loads the model once, and a forked one inherits it."""
+    return Worker(order)
 
 
-@contextmanager
-def setting_aside(output: str) -> Iterator[OnBad]:
-    """Bad records go to OUTPUT.bad.jsonl, or to a temporary file if the output is a stream."""
-    target = Path(output).expanduser()
-    is_stream = output == "-" or (target.exists() and not (target.is_file() or target.is_dir()))
-    path = None if is_stream else Path(f"{target.absolute()}.bad.jsonl")
-    file: IO[bytes] | None = None
-    count = 0
+def origin_fields(record: Record) -> dict[str, Any]:
+    """Where a record was read. In a file that has no lines, the number counts its records."""
+    file, _, line = record.origin.rpartition(":")
+    if not line.isdecimal():
+        return {"origin_file": record.origin}
+    return {"origin_file": file, "origin_line": int(line)}
 
-    def open_file() -> IO[bytes]:
-        if path is None:
-            return tempfile.NamedTemporaryFile(
-                prefix="spacy-da-", suffix=".bad.jsonl", delete=False
-            )
-        path.parent.mkdir(parents=True, exist_ok=True)
-        return path.open("wb")
 
-    def on_bad(error: InputError, text: str) -> None:
-        nonlocal file, count
-        line = json.dumps({"error": str(error), "record": text}, ensure_ascii=False) + "\n"
-        try:
-            file = file or open_file()
-            file.write(line.encode(errors="backslashreplace"))
-            file.flush()
-        except OSError as fault:
-            raise InputError(f"Cannot set a bad record aside: {fault}. ({error})") from None
-        count += 1
+def _is_plain(nlp: Language, component: Component) -> bool:
+    """Whether only spaCy's rule-based tokenizer and our kernels run: no base, no encoder."""
+    return (
+        type(nlp.tokenizer) is Tokenizer
+        and len(nlp.pipeline) == 1
+        and component.crf.base is None
+        and not any(isinstance(view, TokenVectorView) for view in component.crf.featurizer.views)
+    )
 
-    try:
-        yield on_bad
-        if path is not None and file is None:
-            path.unlink(missing_ok=True)  # an earlier run's would pass for this one's
-    finally:
-        if file is not None:
-            logger.warning("Bad records set aside in %s: %s", file.name, f"{count:,}")
-            with suppress(OSError):
-                file.close()
+
+def _without_tokens(record: Record) -> Record:
+    """Tags mean nothing without their words, so those stay, as a list of plain strings."""
+    words = {} if record.tags is None else {"tokens": record.words}
+    return replace(record, words=None, spaces=None, fields=words | record.fields | words)

@@ -5,17 +5,24 @@ import select
 import signal
 import subprocess
 import sys
+import time
+from functools import cache
 from itertools import count
 from pathlib import Path
 
 import pytest
+import spacy
 from fixtures.toy import SAVED, jsonl, rows
+from hypothesis import given
+from hypothesis import strategies as st
 
 from spacy_da.cli import main
 from spacy_da.data.records import Record
 from spacy_da.errors import InputError
+from spacy_da.formats import read
 from spacy_da.tagging import annotate, worker
 from spacy_da.tagging.processes import map_in_processes
+from spacy_da.tasks import TASKS
 
 POS = SAVED / "pos"
 posix = pytest.mark.skipif(os.name != "posix", reason="uses signals and pipes")
@@ -59,12 +66,12 @@ def flawed(tmp_path):
 @pytest.mark.parametrize("name", ["pos", "ner", "entity-type", "textcat"])
 def test_order_and_other_fields_are_kept(tag, tmp_path, monkeypatch, name):
     monkeypatch.setattr(annotate, "_BATCH_RECORDS", 7)
-    given = [{**row, "meta": {"é": [row["id"], None]}, "weight": "n/a"} for row in rows(30)]
-    (tmp_path / "in.jsonl").write_text(jsonl(given))
+    inputs = [{**row, "meta": {"é": [row["id"], None]}, "weight": "n/a"} for row in rows(30)]
+    (tmp_path / "in.jsonl").write_text(jsonl(inputs))
     status, records, _ = tag(SAVED / name, tmp_path / "in.jsonl")
     kept = ["id", "text", "meta", "weight"]
     assert status == 0
-    assert [[r[key] for key in kept] for r in records] == [[r[key] for key in kept] for r in given]
+    assert [[r[key] for key in kept] for r in records] == [[r[key] for key in kept] for r in inputs]
 
 
 @pytest.mark.parametrize("processes", [1, 2])
@@ -139,7 +146,8 @@ def test_a_folder_of_shards_gives_a_folder(tag, flawed, tmp_path):
     tag(POS, shards.parent, "--skip-bad", "-o", tmp_path / "whole.jsonl")
     assert "".join(file.read_text() for file in files) == (tmp_path / "whole.jsonl").read_text()
     assert "a.jsonl:4" in tag(POS, shards.parent, "-o", tmp_path / "out")[0]
-    assert "overlap" in tag(POS, shards.parent, "-o", shards)[0]
+    assert "in the input folder" in tag(POS, shards.parent, "-o", shards)[0]
+    assert "overlap" in tag(POS, shards, "-o", shards.parent)[0]
     (shards / "b.jsonl").touch()
     assert "would both be" in tag(POS, shards.parent, "-o", tmp_path / "out")[0]
 
@@ -154,12 +162,12 @@ def test_mistakes_in_scaling_are_explained(tag, flawed, monkeypatch):
 
 def test_workers_read_little_ahead_and_their_death_is_reported():
     numbers = count()
-    results = map_in_processes(abs, numbers, 2, bool)
+    results = map_in_processes(abs, numbers, 2)
     assert [next(results) for _ in range(50)] == list(range(50))
     assert next(numbers) < 70
     results.close()
     with pytest.raises(InputError, match="ended early"):
-        list(map_in_processes(os._exit, [1, 1], 1, bool))
+        list(map_in_processes(os._exit, [1, 1], 1))
 
 
 @posix
@@ -196,3 +204,79 @@ def test_a_closed_pipe_is_no_failure_but_a_full_disk_is(tmp_path):
         with open("/dev/full", "w") as full, start(POS, path, stdout=full) as process:
             (line,) = process.stderr.read().splitlines()
             assert process.wait(60) == 1 and b"No space left" in line
+
+
+@posix
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
+def test_a_signal_leaves_no_worker_and_no_draft(tmp_path, name):
+    (shards := tmp_path / "shards").mkdir()
+    for n in range(2):  # each worker opens its draft, and then waits for ever at a named pipe
+        os.mkfifo(shards / f"{n}.jsonl")
+    with start(POS, shards, "--processes", 2, "-o", f"{tmp_path}/out/") as process:
+        while len(list(tmp_path.glob("out/*.part"))) < 2:
+            assert process.poll() is None
+            time.sleep(0.02)
+        process.send_signal(number := getattr(signal, name))
+        assert process.communicate(timeout=60) == (b"", b"")  # the workers hold these pipes too
+    if name != "SIGKILL":
+        assert process.returncode == 128 + number and not list(tmp_path.glob("out/*"))
+
+
+def test_a_worker_without_memory_says_so():
+    with pytest.raises(MemoryError):
+        list(map_in_processes(bytes, [2**60], 1))
+
+
+def test_records_say_where_they_came_from(tag, tmp_path):
+    (path := tmp_path / "a:1.txt").write_text("The kinase binds Myc.\n\nA bank funds Oslo.\n")
+    records = tag(SAVED / "ner", tmp_path, "--origin")[1]
+    places = [(record["origin_file"], record["origin_line"]) for record in records]
+    assert places == [(str(path), 1), (str(path), 3)]
+
+
+def test_a_file_is_one_document_and_no_entity_crosses_a_paragraph_break(tag, tmp_path):
+    text = "  A bank funds New\r\nYork today.\r\nA bank funds New\r\n \r\nYork today.\r\n"
+    (path := tmp_path / "a.txt").write_bytes(text.encode("utf-8-sig"))
+    (record,) = tag(SAVED / "ner", tmp_path, "--format", "document", "--labels-only")[1]
+    found = [text[span["start"] : span["end"]] for span in record["spans"]]
+    assert found[0] == "New\r\nYork" and not any("\n" in name for name in found[1:])
+    assert (record["text"], record["origin_file"]) == (text, str(path)) and "tokens" not in record
+
+
+@pytest.mark.parametrize("name", ["pos", "ner"])
+def test_labels_alone_read_back_as_the_same_labels(tag, tmp_path, name):
+    (path := tmp_path / "in.jsonl").write_text(jsonl([*rows(9), {"text": " A  bank\n"}]))
+    tag(SAVED / name, path, "-o", tmp_path / "all.jsonl")
+    tag(SAVED / name, path, "-o", tmp_path / "labels.jsonl", "--labels-only")
+    whole, short = (
+        [TASKS[name].items(record) for record in read(tmp_path / file, name)]
+        for file in ("all.jsonl", "labels.jsonl")
+    )
+    assert (
+        whole == short and "applies to JSONL" in tag(POS, path, "-o", "x.tsv", "--labels-only")[0]
+    )
+
+
+@cache
+def two_workers(name, labels_only):
+    order = worker.Order(str(SAVED / name), output_format="jsonl", labels_only=labels_only)
+    quick, general = worker.Worker(order), worker.Worker(order)
+    assert quick._spells_from_docs
+    general._spells_from_docs, general.nlp = False, spacy.load(SAVED / name)
+    return quick, general
+
+
+WORDS = st.sampled_from(["binds", "Myc", "IL-2", "New York", "funds", "can't", '"\\', "\n\n", " "])
+PHRASES = st.lists(WORDS | st.text(min_size=1, max_size=4), min_size=1, max_size=8)
+FIELDS = st.dictionaries(
+    st.sampled_from(["id", "é", "weight"]), st.floats() | st.text(), max_size=2
+)
+RECORDS = st.builds(Record, PHRASES.map(" ".join), fields=FIELDS) | PHRASES.map(Record.from_words)
+
+
+@pytest.mark.parametrize("labels_only", [False, True])
+@pytest.mark.parametrize("name", ["pos", "ner"])
+@given(records=st.lists(RECORDS, min_size=1, max_size=4))
+def test_lines_spelt_from_docs_are_those_of_the_general_writer(name, labels_only, records):
+    quick, general = two_workers(name, labels_only)
+    assert quick.deliver(records) == general.deliver(records)

@@ -1,0 +1,25 @@
+"""A whole file as one text, so that offsets into the text are offsets into the file."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..data.records import Record
+from .options import MAX_LINE
+from .reading import BadRecord, Reading
+from .text import open_file
+
+
+def read_document(path: Path, reading: Reading) -> Iterator[Record]:
+    """Line ends stay as they are, so CR LF counts as two characters. A BOM does not count."""
+    how = {"encoding": reading.options.encoding, "errors": "surrogateescape", "newline": ""}
+    with open_file(path, "rt", **how) as stream:
+        text = stream.read(MAX_LINE + 2).removeprefix("\ufeff")
+    return reading.records(str(path), [(1, text)], _parse)
+
+
+def _parse(text: str) -> Record:
+    if len(text) > MAX_LINE:
+        raise BadRecord(f"the document is longer than {MAX_LINE:,} characters. Split the file.")
+    if "\0" in text:
+        raise BadRecord("the file holds NUL bytes. If it is text, try --encoding utf-16.")
+    return Record(text)
