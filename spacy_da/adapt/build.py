@@ -69,7 +69,7 @@ def build_problem(
 
 
 def _idf(problem: Problem) -> np.ndarray:
-    """As a share of a unique feature's."""
+    """Each feature's inverse document frequency, scaled so that a feature seen once has 1."""
     features = problem.features()[problem.tokens(problem.labelled)]
     counts, n = np.bincount(features.indices, minlength=problem.n_features), features.shape[0]
     return np.log((n + 2) / (counts + 1)) / np.log((n + 2) / 2)

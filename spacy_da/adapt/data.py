@@ -15,7 +15,7 @@ from ..features.neighbours import Neighbours
 from ..features.tokens import Tokens
 from ..tasks import Task
 
-_RUN = 20  # records are sampled in runs, so that neighbouring sentences stay together
+RUN = 20  # texts are sampled in runs of so many, which keeps a document's sentences together
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +69,7 @@ def sample_text(
         overflow.add(_words_of(left_out)[0])
         left_out.clear()
 
-    for n, run in enumerate(iter(lambda: list(islice(stream, _RUN)), [])):
+    for n, run in enumerate(iter(lambda: list(islice(stream, RUN)), [])):
         if size < max_tokens:
             kept.append((n, run))
             size += sum(len(record.words or ()) for record in run)
@@ -77,7 +77,7 @@ def sample_text(
         if (slot := chance.randrange(n + 1)) < len(kept):
             run, kept[slot] = kept[slot][1], (n, run)
         left_out += run
-        if len(left_out) >= _RUN * len(kept) // 4:
+        if len(left_out) >= RUN * len(kept) // 4:
             count_left_out()
     count_left_out()
     return [record for _, run in sorted(kept, key=lambda k: k[0]) for record in run], overflow

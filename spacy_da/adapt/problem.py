@@ -3,7 +3,6 @@
 import dataclasses
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,11 +13,12 @@ from ..crf.arrays import UNKNOWN, Inputs, Weights, bounds, ranges
 from ..crf.decode import Decoder, scores_of
 from ..crf.lbfgs import LBFGS
 from ..crf.objective import FROZEN, Fit, Objective
-from ..features.consistency import consistency_bonus, word_groups
+from ..features.consistency import add_consistency
 from ..features.featurizer import DenseView, Featurizer
 from ..features.views import CodeView
 from ..progress import stage
-from .data import Data
+from .caching import Once, SharedResults
+from .data import RUN, Data
 
 # A sequence's part is the number of its source, or one of these.
 TARGET, UNLABELED, IGNORED = -1, -2, -3
@@ -54,32 +54,39 @@ class Problem:
     start: Weights | None = None
     after_fit: tuple[Callable[["Problem", Weights], Weights], ...] = ()
     notes: tuple[str, ...] = ()  # what the steps have to tell the user
-    memo: dict[Any, Any] = field(default_factory=dict)  # shared with the problems made from this
+    idle_steps: tuple[str, ...] = ()  # the steps that were run, and changed nothing
+    shared_results: SharedResults = field(default_factory=SharedResults)
+    _fit: Once[Fit] = field(default_factory=Once)
+    _model: Once[Weights] = field(default_factory=Once)
+    _model_note: str | None = None  # true of this model only, and not of a later fit
 
     def replace(self, **changes: Any) -> "Problem":
-        return dataclasses.replace(self, **changes)
-
-    def _keeping(self, solved: Sequence[str], **changes: Any) -> "Problem":
-        """For changes that leave the objective as it is, so that it need not be fitted again."""
-        changed = self.replace(**changes)
-        changed.__dict__.update({name: vars(self)[name] for name in solved if name in vars(self)})
-        return changed
+        """A changed problem, which is fitted anew."""
+        unsolved = {"_fit": Once(), "_model": Once(), "_model_note": None}
+        return dataclasses.replace(self, **unsolved | changes)
 
     def noting(self, note: str) -> "Problem":
-        return self._keeping(["fit", "model"], notes=(*self.notes, note))
+        """With a sentence for the verdict."""
+        return dataclasses.replace(self, notes=(*self.notes, note))
+
+    @property
+    def all_notes(self) -> tuple[str, ...]:
+        return (*self.notes, *filter(None, [self._model_note]))
+
+    def with_idle_step(self, name: str) -> "Problem":
+        return dataclasses.replace(self, idle_steps=(*self.idle_steps, name))
 
     def with_consistency(self, strength: float) -> "Problem":
-        return self._keeping(["fit"], consistency=strength)
+        return dataclasses.replace(self, consistency=strength)
 
     def adjusted(self, adjust: Callable[["Problem", Weights], Weights]) -> "Problem":
         """With a change to the weights after this fit and every later one."""
-        return self._keeping(["fit"], after_fit=(*self.after_fit, adjust))
+        return self.replace(after_fit=(*self.after_fit, adjust), _fit=self._fit)
 
-    def solved_by(self, weights: Weights) -> "Problem":
+    def solved_by(self, weights: Weights, note: str | None = None) -> "Problem":
         """With a model that a step made itself. Later steps go on from it."""
-        solved = self.replace(start=weights)
-        solved.__dict__.update(model=weights, fit=Fit(weights, {}, 0.0, "made by a step"))
-        return solved
+        fit = Fit(weights, {}, 0.0, "made by a step")
+        return self.replace(start=weights, _fit=Once(fit), _model=Once(weights), _model_note=note)
 
     # Sequences, by number
 
@@ -163,6 +170,18 @@ class Problem:
             which[order] = np.arange(len(which)) % k
         return [sequences[which == fold] for fold in np.unique(which)]
 
+    def sample(self, sequences: ndarray, size: int, *, in_tokens: bool = False) -> ndarray:
+        """Some of the sequences, in whole texts, with about `size` instances or tokens at most."""
+        texts, numbers = np.unique(self.data.records[sequences], return_inverse=True)
+        if in_tokens:
+            sizes = np.diff(self.data.tokens.starts)[texts]
+        else:
+            sizes = np.bincount(numbers, self.lengths[sequences], len(texts))
+        runs = np.arange(len(texts)) // RUN
+        order = np.argsort(self.random().permutation(len(runs))[runs], kind="stable")
+        chosen = order[np.cumsum(sizes[order]) - sizes[order] < size]
+        return sequences[np.isin(numbers, chosen)]
+
     def random(self) -> np.random.Generator:
         return np.random.default_rng(self.seed)
 
@@ -222,8 +241,16 @@ class Problem:
 
     # The solution
 
-    @cached_property
+    @property
     def fit(self) -> Fit:
+        return self._fit.get(self._minimise)
+
+    @property
+    def model(self) -> Weights:
+        """The weights for the target domain, fitted when first asked for."""
+        return self._model.get(self._adjusted_weights)
+
+    def _minimise(self) -> Fit:
         penalties = self.feature_penalties
         if penalties is not None:
             penalties = np.where(penalties < FROZEN, self.penalty * penalties, FROZEN)
@@ -245,9 +272,7 @@ class Problem:
         with stage("fitting") as progress:
             return self.optimizer.fit(objective, self.start, progress)
 
-    @cached_property
-    def model(self) -> Weights:
-        """The weights for the target domain, fitted when first asked for."""
+    def _adjusted_weights(self) -> Weights:
         weights = self.fit.for_domain(TARGET)
         for adjust in self.after_fit:
             weights = adjust(self, weights)
@@ -258,12 +283,10 @@ class Problem:
         """A fit of the source alone, shared by all the problems that differ only elsewhere."""
         alone, source = self.only(self.source), self.source
         arrays = source, self.codes[self.tokens(source)], self.instance_weights(source)
-        parts = self.inputs, self.feature_penalties, self.prior, self.start
         settings = self.optimizer, self.penalty, str(self.margin), str(self.specific)
-        key = *(hash(array.tobytes()) for array in arrays), *map(id, parts), *settings
-        if key not in self.memo:
-            self.memo[key] = alone.fit.shared, parts  # the parts are kept, so their ids stay theirs
-        return self.memo[key][0]
+        key = *(hash(array.tobytes()) for array in arrays), *settings
+        objects = self.inputs, self.feature_penalties, self.prior, self.start
+        return self.shared_results.entry(key, objects).get(lambda: alone.fit.shared)
 
     def decoder(self, transitions: ndarray) -> Decoder:
         return Decoder(transitions, self.data.allowed, self.temperature)
@@ -277,11 +300,9 @@ class Problem:
         if self.consistency and len(scores):
             tokens, instances = self.data.tokens, self.tokens(sequences)
             documents = tokens.starts[tokens.text_of[instances]] // _DOCUMENT
-            groups = word_groups(tokens.words, tokens.ids[instances], documents)
-            bonus = consistency_bonus(
-                decoder.posterior(scores, starts).marginals, self.classes, groups
-            )
-            scores[:, : self.n_labels] += self.consistency * bonus
+            words = tokens.respelt(tokens.words, tokens.ids[instances])
+            marginals = decoder.posterior(scores, starts).marginals
+            add_consistency(scores, marginals, self.classes, words, documents, self.consistency)
         return decoder, scores, starts
 
     def predict(self, sequences: ndarray, weights: Weights | None = None) -> ndarray:

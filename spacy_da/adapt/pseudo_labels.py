@@ -6,17 +6,6 @@ from numpy import ndarray
 from ..crf.arrays import SOFT, UNKNOWN
 from .problem import Problem
 
-_RUN = 20  # sequences are sampled in runs, which keeps documents together
-
-
-def text_sample(problem: Problem, instances: int) -> ndarray:
-    """Unlabelled sequences with about so many instances at most."""
-    sequences = problem.unlabeled
-    runs = np.arange(len(sequences)) // _RUN
-    order = np.argsort(problem.random().permutation(len(runs))[runs], kind="stable")
-    sizes = problem.inputs.lengths[sequences[order]]
-    return np.sort(sequences[order][np.cumsum(sizes) - sizes < instances])
-
 
 def surest(problem: Problem, labels: ndarray, confidence: ndarray, share: float) -> ndarray:
     """The labels of the surest `share` of each class; UNKNOWN elsewhere."""
@@ -43,7 +32,8 @@ def with_guesses(problem: Problem, sequences: ndarray, codes: ndarray | int) -> 
 
 
 def with_soft_labels(problem: Problem, instances: ndarray, shares: ndarray) -> Problem:
-    """In place of any earlier soft labels."""
+    """Soft labels wherever the text has no hard label, in place of any earlier soft ones."""
     codes = np.where(problem.codes <= SOFT, UNKNOWN, problem.codes)
-    codes[instances] = SOFT - np.arange(len(instances))
+    free = codes[instances] < 0
+    codes[instances[free]] = SOFT - np.flatnonzero(free)
     return problem.replace(codes=codes, soft=shares / shares.sum(axis=1, keepdims=True))

@@ -12,7 +12,7 @@ from ..progress import stage
 from . import methods  # noqa: F401 (registers the steps)
 from .problem import Problem
 from .settings import CONFIGS, Settings, load_settings, shipped
-from .steps import NEEDS, Step, registry_name
+from .steps import METHODS, NEEDS, Step, registry_name
 
 CUSTOM = "custom"  # the name of the recipe in a user's config
 
@@ -29,6 +29,12 @@ class Recipe:
         if lacking := self.lacks(supplied):
             raise InputError(f"The method {self.name} needs {NEEDS[lacking[0]]}.")
 
+    def as_applied(self, solved: Problem) -> "Recipe":
+        """Without the steps that changed nothing in the solved problem."""
+        steps = tuple(step for step in self.steps if step.name not in solved.idle_steps)
+        parts = [part for part in self.name.split("+") if part not in solved.idle_steps]
+        return Recipe("+".join(parts), steps) if steps else BASELINE
+
     def __call__(self, problem: Problem) -> Problem:
         for step in self.steps:
             with stage(step.name):
@@ -36,8 +42,21 @@ class Recipe:
         return problem
 
 
+BASELINE = Recipe("baseline")
+
+
+def joined(*recipes: Recipe) -> Recipe:
+    name = "+".join(recipe.name for recipe in recipes if recipe.steps) or BASELINE.name
+    return Recipe(name, tuple(step for recipe in recipes for step in recipe.steps))
+
+
 def recipe_names() -> list[str]:
-    return sorted(path.name.removesuffix(".cfg") for path in (CONFIGS / "recipes").iterdir())
+    """The methods that we ship: those of one step, and those with a file in configs/recipes."""
+    return sorted({*METHODS, *_recipe_files()})
+
+
+def _recipe_files() -> list[str]:
+    return [path.stem for path in (CONFIGS / "recipes").glob("*.cfg")]
 
 
 def load_recipe(name: str, task: str, config: Mapping[str, Any] | None = None) -> Recipe:
@@ -47,8 +66,10 @@ def load_recipe(name: str, task: str, config: Mapping[str, Any] | None = None) -
         own = {key: value for key, value in config.items() if key != "recipe"}
         if part == CUSTOM and "recipe" in config:
             settings = load_settings(task, config)
-        elif part.lower() in recipe_names():
+        elif part.lower() in _recipe_files():
             settings = load_settings(task, shipped("recipes", part.lower()), own)
+        elif part.lower() in METHODS:
+            settings = load_settings(task, {"recipe": {"steps": [part.lower()]}}, own)
         elif registry_name(part) in registry.misc or part in load_settings(task, own).steps:
             settings = load_settings(task, {"recipe": {"steps": [part]}}, own)
         elif part.lower() == "auto":

@@ -23,6 +23,7 @@ NEEDS = {
     "domains": "two labelled domains: add a second --source PATH, or --target PATH",
     "sources": "two source domains: add a second --source PATH",
 }
+METHODS: set[str] = set()
 
 
 def supplied(n_sources: int, target: bool, unlabeled: bool) -> set[str]:
@@ -39,7 +40,8 @@ class Step:
     needs: Collection[str]
 
     def __call__(self, problem: Problem) -> Problem:
-        return self.function(problem, **self.settings)
+        changed = self.function(problem, **self.settings)
+        return problem.with_idle_step(self.name) if changed is problem else changed
 
     @property
     def key(self) -> str:
@@ -51,7 +53,17 @@ def registry_name(name: str) -> str:
 
 
 def step(name: str, needs: Collection[str] = ()) -> Callable[[Function], Function]:
-    """Register `function(problem, **settings) -> problem` in spaCy's `misc` registry."""
+    """Register a function as an adaptation step, which `--method` and recipes can then name.
+
+    The function takes a `Problem`, then its settings as keyword arguments, and returns a changed
+    problem. It becomes `spacy_da.NAME.v1` in spaCy's `misc` registry.
+
+    Args:
+        name: The step's name in recipes, and under `steps` in the settings.
+        needs: The data that it cannot run without: any of "source", "target", "unlabeled",
+            "text" (a target with or without labels), "domains" (two labelled domains) and
+            "sources" (two sources).
+    """
     if unknown := set(needs) - set(NEEDS):
         raise ValueError(f"a step may need {', '.join(NEEDS)}, but not {', '.join(unknown)}")
 
@@ -60,6 +72,12 @@ def step(name: str, needs: Collection[str] = ()) -> Callable[[Function], Functio
         return function
 
     return register
+
+
+def method(name: str, needs: Collection[str] = ()) -> Callable[[Function], Function]:
+    """Register a step that is a whole method by itself, so that `compare` lists and tries it."""
+    METHODS.add(name)
+    return step(name, needs)
 
 
 def _configure(

@@ -22,6 +22,7 @@ def with_source_weights(problem: Problem, weights: ndarray) -> Problem:
     """Scaled so that they sum to N_s, as equation 3.7 requires."""
     if not problem.sequence_weights[problem.source].any():
         logger.warning("An earlier step set the source aside, so weighting it changes nothing.")
+        return problem
     changed = problem.token_weights.copy()
     mean = weights.mean()
     changed[problem.tokens(problem.source)] = weights / mean if mean > 0 else 0

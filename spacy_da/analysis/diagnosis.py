@@ -57,15 +57,19 @@ def _separability(problem: Problem) -> float:
 
 
 def _label_shift(source: Domain, target: Domain) -> dict[str, Any]:
-    ours, theirs = (item_rates(side.problem, side.codes) for side in (source, target))
-    gaps = np.abs(ours - theirs)
+    in_source, in_target = (item_rates(side.problem, side.codes) for side in (source, target))
+    gaps = np.abs(in_source - in_target)
     return {
-        "distance": float(gaps.sum() / max((ours + theirs).sum(), 1e-9)),
+        "distance": float(gaps.sum() / max((in_source + in_target).sum(), 1e-9)),
         "estimated": target.estimated,
         "labels": [
-            {"label": source.class_names[c], "source": float(ours[c]), "target": float(theirs[c])}
+            {
+                "label": source.class_names[c],
+                "source": float(in_source[c]),
+                "target": float(in_target[c]),
+            }
             for c in np.argsort(-gaps, kind="stable")
-            if ours[c] + theirs[c]
+            if in_source[c] + in_target[c]
         ],
     }
 
@@ -87,12 +91,12 @@ def _conventions(source: Domain, target: Domain) -> list[dict[str, Any]] | None:
         return None
     words, ids = _spellings(source.problem)
     spelt = csr_array((np.ones(len(ids)), ids, np.arange(len(ids) + 1)), (len(ids), len(words)))
-    ours, theirs = (side.count(spelt[side.labelled]) for side in (source, target))
-    chances, names = chance_of_same_classes(ours, theirs), source.class_names
-    enough = np.minimum(ours.by_feature, theirs.by_feature) >= _MIN_COUNT
+    in_source, in_target = (side.count(spelt[side.labelled]) for side in (source, target))
+    chances, names = chance_of_same_classes(in_source, in_target), source.class_names
+    enough = np.minimum(in_source.by_feature, in_target.by_feature) >= _MIN_COUNT
     differing, found = np.flatnonzero(enough & (chances < _CHANCE)), []
     for word in differing[np.argsort(chances[differing], kind="stable")]:
-        rows = np.array([counts.joint[[word]].toarray()[0] for counts in (ours, theirs)])
+        rows = np.array([counts.joint[[word]].toarray()[0] for counts in (in_source, in_target)])
         shares = rows / rows.sum(axis=1, keepdims=True)
         if ((shares.max(axis=0) >= _USUAL) & (shares.min(axis=0) <= _HARDLY_EVER)).any():
             first, second = (

@@ -114,12 +114,14 @@ def feature_differences(source: Domain, target: Domain) -> dict[str, Any]:
         "N->D": (_telling_only_in(target, source), target),
         "D->N": (_telling_only_in(source, target), source),
     }
-    ours, theirs = source.counts, target.counts
-    general = _top(np.minimum(ours.information, theirs.information))
+    in_source, in_target = source.counts, target.counts
+    general = _top(np.minimum(in_source.information, in_target.information))
     lost = changes["F->I"][0] + changes["D->N"][0] > 0
     rankings = {key: _top(scores) for key, (scores, _) in changes.items()}
-    rankings["general"] = general[[ours.favourite(f) == theirs.favourite(f) for f in general]]
-    rankings["bound"] = _top(lost * (ours.information - theirs.information))
+    rankings["general"] = general[
+        [in_source.favourite(f) == in_target.favourite(f) for f in general]
+    ]
+    rankings["bound"] = _top(lost * (in_source.information - in_target.information))
     listings = _listings(rankings, source, target)
     amounts = {
         key: float(home.occurrences[scores > 0].sum() / home.occurrences.sum())

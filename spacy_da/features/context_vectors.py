@@ -110,8 +110,15 @@ def learn_context_vectors(
         all_keys.append(kinds_index.keys[common])
         tables.append(_unit_rows(_grouping(kinds, weights) @ vectors[rank[lower[kept]]])[common])
     # Each word's look-alikes count as one more occurrence of it.
-    similar = ContextVectors(np.concatenate(all_keys[1:]), np.concatenate(tables[1:]))
+    similar = _first_of_each(all_keys[1:], tables[1:])
     spellings = np.unique(lower, return_index=True)[1][order]
     guessed = similar.vectors([words[n] for n in spellings.tolist()])
     tables[0] = _unit_rows(totals[order, None].astype(np.float32) * vectors + guessed)
-    return ContextVectors(np.concatenate(all_keys), scale * np.concatenate(tables))
+    return _first_of_each(all_keys, [scale * table for table in tables])
+
+
+def _first_of_each(keys: list[ndarray], tables: list[ndarray]) -> ContextVectors:
+    """Two levels can give one key: "??!" has the shape "?!" and also the ending "?!"."""
+    joined = np.concatenate(keys)
+    firsts = np.sort(np.unique(joined, return_index=True)[1])
+    return ContextVectors(joined[firsts], np.concatenate(tables)[firsts])

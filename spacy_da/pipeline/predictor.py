@@ -13,7 +13,7 @@ from numpy import ndarray
 from spacy.tokens import Doc
 
 from ..crf.decode import Posterior, emission_scores
-from ..features.consistency import consistency_bonus, word_groups
+from ..features.consistency import add_consistency
 from ..features.word_scores import WordScores
 from ..starts.base.correction import labels_of_pieces
 from ..starts.base.view import BASE
@@ -105,10 +105,9 @@ class Predictor:
         fixed = fix(batch)
         if model.consistency and len(scores):
             tokens = batch.tokens.compact()
-            groups = word_groups(tokens.words, tokens.ids, tokens.text_of)
             marginals = decoder.posterior(scores, batch.chains, fixed).marginals
-            bonus = consistency_bonus(marginals, model.task.classes(model.labels)[1], groups)
-            scores[:, : len(model.labels)] += model.consistency * bonus
+            classes = model.task.classes(model.labels)[1]
+            add_consistency(scores, marginals, classes, tokens, tokens.text_of, model.consistency)
         path = decoder.viterbi(scores, batch.chains, fixed, overwrite=not probabilities)
         posterior = decoder.posterior(scores, batch.chains, fixed, path) if probabilities else None
         return Prediction(batch, path, posterior)

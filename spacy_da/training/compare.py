@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from ..adapt.caching import SharedResults
 from ..adapt.recipes import load_recipe, recipe_names
 from ..adapt.resampling import paired_gain
 from ..adapt.settings import UserConfig, read_config
@@ -77,7 +78,9 @@ def compare_on(job: Job, gold: list[Record], methods: Sequence[str]) -> Iterator
         for n, name in enumerate(names):
             began = time.perf_counter()
             # A copy has no fit yet, so each method's seconds include all the fits that it needs.
-            solved = solve_job(job, job.problem.replace(memo={}), name).problem
+            solved = solve_job(
+                job, job.problem.replace(shared_results=SharedResults()), name
+            ).problem
             job.model(solved)
             seconds = time.perf_counter() - began
             counts = count_on(job, solved, gold)

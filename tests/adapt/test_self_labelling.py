@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 from spacy_da import InputError
 from spacy_da.adapt.methods.class_shift import estimate_priors
 from spacy_da.adapt.methods.label_propagation import propagate
-from spacy_da.adapt.pseudo_labels import surest, text_sample
+from spacy_da.adapt.pseudo_labels import surest
 
 METHODS = ["bootstrap", "bootstrap-balanced", "entropy", "soft-em"]
 
@@ -36,7 +36,7 @@ def test_the_surest_share_is_taken_from_each_class():
 
 def test_self_labelling_works_on_a_bounded_sample():
     problem = problem_of("textcat", reviews(50, "a", 1), unlabeled=reviews(500, "t", 1))
-    assert len(text_sample(problem, 120)) == 120
+    assert len(problem.sample(problem.unlabeled, 120)) == 120
     solved = run("bootstrap", problem, sample=120, rounds=[1])
     assert (solved.codes[solved.tokens(solved.unlabeled)] >= 0).sum() == 120
 

@@ -9,11 +9,10 @@ from numpy import ndarray
 
 from ...crf.arrays import UNKNOWN, Weights
 from ..problem import Problem
-from ..recipes import Recipe, load_recipe
+from ..recipes import BASELINE, Recipe, joined, load_recipe
 from ..settings import load_settings
 from ..steps import supplied
 
-BASELINE = Recipe("baseline")
 _MIN_TEXTS, _HELD_TEXTS = 100, 300
 
 
@@ -39,11 +38,6 @@ class Menu:
 
     def full(self, candidate: Recipe) -> Recipe:
         return joined(self.representation, candidate)
-
-
-def joined(*recipes: Recipe) -> Recipe:
-    name = "+".join(recipe.name for recipe in recipes if recipe.steps) or BASELINE.name
-    return Recipe(name, tuple(step for recipe in recipes for step in recipe.steps))
 
 
 @dataclass(frozen=True)

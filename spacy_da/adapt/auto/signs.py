@@ -6,7 +6,6 @@ from numpy import ndarray
 from ..methods.class_shift import item_rates
 from ..methods.recall import recall
 from ..problem import Problem
-from ..pseudo_labels import text_sample
 
 _BLOCKS, _SAMPLE = 6, 50_000
 
@@ -40,7 +39,7 @@ def entity_reserve(baseline: Problem, represented: Problem) -> float:
 
     It is near 1 where the baseline is at home, whether the text has many entities or few.
     """
-    text = text_sample(baseline, _SAMPLE)
+    text = baseline.sample(baseline.unlabeled, _SAMPLE)
     size = baseline.inputs.lengths[text].sum()
     few, many = (
         item_rates(p, p.predict(text)).sum() for p in (baseline, recall(represented, 6.0, 0.0))
@@ -50,5 +49,5 @@ def entity_reserve(baseline: Problem, represented: Problem) -> float:
 
 def agreement(first: Problem, second: Problem) -> float:
     """The share of the unlabelled instances on which two models agree."""
-    text = text_sample(first, _SAMPLE)
+    text = first.sample(first.unlabeled, _SAMPLE)
     return float(np.mean(first.predict(text) == second.predict(text))) if len(text) else 1.0

@@ -5,7 +5,7 @@ from numpy import ndarray
 
 from ..problem import Problem
 from ..settings import Share
-from ..steps import step
+from ..steps import method
 from ..weighting import reweighted
 
 
@@ -17,14 +17,16 @@ def _source_label_shares(problem: Problem, learnt_from: ndarray) -> tuple[ndarra
     return shares, (gold >= 0) & (marginals.argmax(axis=1) != gold)
 
 
-@step("beta", needs=["source", "target"])
+@method("beta", needs=["source", "target"])
 def beta(problem: Problem) -> Problem:
     """P_t(y | x) / P_s(y | x), equation 3.11."""
-    ours, theirs = (_source_label_shares(problem, s)[0] for s in (problem.target, problem.source))
-    return reweighted(problem, ours / np.maximum(theirs, 0.01))
+    by_target, by_source = (
+        _source_label_shares(problem, s)[0] for s in (problem.target, problem.source)
+    )
+    return reweighted(problem, by_target / np.maximum(by_source, 0.01))
 
 
-@step("prune", needs=["source", "target"])
+@method("prune", needs=["source", "target"])
 def prune(problem: Problem, share: Share = 0.5) -> Problem:
     """Remove the least likely `share` of the source instances that the target model gets wrong."""
     shares, wrong = _source_label_shares(problem, problem.target)

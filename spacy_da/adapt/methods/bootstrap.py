@@ -1,12 +1,12 @@
 """Gamma from the model's own surest predictions (Jiang 2008, 3.3.3)."""
 
 from ..problem import Problem
-from ..pseudo_labels import guess, text_sample, with_guesses
+from ..pseudo_labels import guess, with_guesses
 from ..settings import Amount, Count, Rounds
-from ..steps import step
+from ..steps import method
 
 
-@step("bootstrap", needs=["unlabeled"])
+@method("bootstrap", needs=["unlabeled"])
 def bootstrap(
     problem: Problem,
     rounds: Rounds = (0.5, 0.7, 0.85),
@@ -14,7 +14,7 @@ def bootstrap(
     sample: Count = 150_000,
 ) -> Problem:
     """Each round keeps a share of each class's predictions, sums out the rest, and refits."""
-    sequences, current = text_sample(problem, sample), problem
+    sequences, current = problem.sample(problem.unlabeled, sample), problem
     for share in rounds:
         guessed = with_guesses(problem, sequences, guess(current, sequences, share))
         current = guessed.scaled(sequences, weight)

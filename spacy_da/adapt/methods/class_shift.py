@@ -9,9 +9,8 @@ from ...crf.arrays import Weights
 from ...crf.decode import scores_of
 from ...errors import InputError
 from ..problem import Problem
-from ..pseudo_labels import text_sample
 from ..settings import Amount, Positive, Share
-from ..steps import step
+from ..steps import method, step
 
 _SAMPLE = 50_000
 _SOURCE_ITEMS = 20  # against target labels, the source's shares count as so many items
@@ -32,15 +31,15 @@ def item_rates(problem: Problem, labels: ndarray) -> ndarray:
 
 def labelled_rates(problem: Problem) -> ndarray:
     source, target = (problem.codes[problem.tokens(s)] for s in (problem.source, problem.target))
-    ours, theirs = item_rates(problem, target), item_rates(problem, source)
-    items = ours.sum() * np.count_nonzero(target >= 0)
-    trust = items / (items + _SOURCE_ITEMS) if theirs.any() else 1
-    return trust * ours + (1 - trust) * theirs
+    in_target, in_source = item_rates(problem, target), item_rates(problem, source)
+    items = in_target.sum() * np.count_nonzero(target >= 0)
+    trust = items / (items + _SOURCE_ITEMS) if in_source.any() else 1
+    return trust * in_target + (1 - trust) * in_source
 
 
 def match_rates(problem: Problem, weights: Weights, goal: ndarray, pooled: bool) -> Weights:
     """Search for biases under which the unlabelled text has each class at the goal's rate."""
-    scores, starts = scores_of(weights, problem.inputs, text_sample(problem, _SAMPLE))
+    scores, starts = scores_of(weights, problem.inputs, problem.sample(problem.unlabeled, _SAMPLE))
     decoder, n = problem.decoder(weights.transitions), problem.n_labels
     opens = problem.data.task.opens_item(problem.data.labels)
     shifts, steps, last = np.zeros(len(goal)), np.full(len(goal), 1.0), np.zeros(len(goal))
@@ -73,7 +72,7 @@ def steady_shares(problem: Problem, tolerance: Share = 0.1) -> Problem:
     """Hold the shares of all the labelled data, which keeps self-training from drifting, unless
     the predictions are further than `tolerance` from them: then the classes have shifted."""
     goal = item_rates(problem, problem.codes[problem.tokens(problem.labelled)])
-    found = item_rates(problem, problem.predict(text_sample(problem, _SAMPLE)))
+    found = item_rates(problem, problem.predict(problem.sample(problem.unlabeled, _SAMPLE)))
     if np.abs(found - goal).sum() > 2 * tolerance * goal.sum():
         return problem
     return problem.adjusted(partial(match_rates, goal=goal, pooled=False))
@@ -92,7 +91,7 @@ def _stated(problem: Problem, shares: dict[str, float], rates: ndarray) -> ndarr
     return stated + (1 - total) * rest / rest.sum() if rest.any() else stated / total
 
 
-@step("rate-matching", needs=["unlabeled"])
+@method("rate-matching", needs=["unlabeled"])
 def rate_matching(problem: Problem, factor: Positive = 1.0) -> Problem:
     """One shift for all entity types, until they come at `factor` times the labelled rate."""
     if problem.data.task.name != "ner":
@@ -123,11 +122,11 @@ def _shift_priors(problem: Problem, weights: Weights, caution: float) -> Weights
     counts = problem.instance_weights(problem.labelled)
     trained = counts @ problem.marginals(problem.labelled, weights) @ members + 0.5
     trained /= trained.sum()
-    marginals = problem.marginals(text_sample(problem, _SAMPLE), weights) @ members
+    marginals = problem.marginals(problem.sample(problem.unlabeled, _SAMPLE), weights) @ members
     shares = estimate_priors(marginals, trained, caution)
     return _shifted(problem, weights, members @ np.log(shares / trained))
 
 
-@step("prior-shift", needs=["unlabeled"])
+@method("prior-shift", needs=["unlabeled"])
 def prior_shift(problem: Problem, caution: Amount = 0.2) -> Problem:
     return problem.adjusted(partial(_shift_priors, caution=caution))

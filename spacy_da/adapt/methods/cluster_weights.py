@@ -4,11 +4,11 @@ import numpy as np
 
 from ..problem import Problem
 from ..settings import Count
-from ..steps import step
+from ..steps import method
 from ..weighting import embed_domains, reweighted, subsample
 
 
-@step("cluster-weights", needs=["source", "text"])
+@method("cluster-weights", needs=["source", "text"])
 def cluster_weights(problem: Problem, clusters: Count = 50) -> Problem:
     from sklearn.cluster import KMeans
 
@@ -17,6 +17,6 @@ def cluster_weights(problem: Problem, clusters: Count = 50) -> Problem:
     points = np.concatenate([sample, target])
     k = min(clusters, len(np.unique(points.round(3), axis=0)))
     found = KMeans(k, n_init=1, max_iter=20, random_state=problem.seed).fit(points)
-    ours, theirs = found.predict(source), found.predict(target)
-    ratios = (np.bincount(theirs, minlength=k) + 1) / (np.bincount(ours, minlength=k) + 1)
-    return reweighted(problem, ratios[ours])
+    of_source, of_target = found.predict(source), found.predict(target)
+    ratios = (np.bincount(of_target, minlength=k) + 1) / (np.bincount(of_source, minlength=k) + 1)
+    return reweighted(problem, ratios[of_source])

@@ -5,15 +5,15 @@ import numpy as np
 from ...crf.arrays import UNKNOWN
 from ...features.sides import split_features
 from ..problem import Problem
-from ..pseudo_labels import guess, text_sample, with_guesses
+from ..pseudo_labels import guess, with_guesses
 from ..settings import Count, Rounds
-from ..steps import step
+from ..steps import method
 
 
-@step("co-training", needs=["unlabeled"])
+@method("co-training", needs=["unlabeled"])
 def co_training(problem: Problem, rounds: Rounds = (0.4, 0.7), sample: Count = 100_000) -> Problem:
     """The final model has all features, and learns the labels that the two views do not dispute."""
-    sequences = text_sample(problem, sample)
+    sequences = problem.sample(problem.unlabeled, sample)
     sides = split_features(problem.featurizer, problem.data.tokens)
     spelling, context = views = [problem.using(side) for side in sides]
     for share in rounds:

@@ -2,10 +2,10 @@
 
 from ..problem import Problem
 from ..settings import Amount
-from ..steps import step
+from ..steps import method
 
 
-@step("consistency")
+@method("consistency")
 def consistency(problem: Problem, strength: Amount = 4.0) -> Problem:
     """It acts when tagging, and on later pseudo-labels. Mentions and documents are left alone."""
-    return problem.with_consistency(0.0 if problem.data.task.classifies_spans else strength)
+    return problem if problem.data.task.classifies_spans else problem.with_consistency(strength)

@@ -2,10 +2,10 @@
 
 from ..problem import TARGET, Problem
 from ..settings import Positive
-from ..steps import step
+from ..steps import method
 
 
-@step("domain-split", needs=["source"])
+@method("domain-split", needs=["source"])
 def domain_split(
     problem: Problem, mu_source: Positive = 100.0, mu_target: Positive = 1.0, equal: bool = True
 ) -> Problem:

@@ -5,12 +5,12 @@ import logging
 from ...crf.adagrad import AdaGrad
 from ..problem import Problem
 from ..settings import Rate
-from ..steps import step
+from ..steps import method
 
 logger = logging.getLogger("spacy_da")
 
 
-@step("dropout")
+@method("dropout")
 def dropout(problem: Problem, share: Rate = 0.5) -> Problem:
     if not isinstance(problem.optimizer, AdaGrad):
         logger.warning("L-BFGS has no dropout, so that step changes nothing.")

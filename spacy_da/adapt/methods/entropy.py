@@ -2,17 +2,17 @@
 
 from ...crf.arrays import ENTROPY
 from ..problem import Problem
-from ..pseudo_labels import text_sample, with_guesses
+from ..pseudo_labels import with_guesses
 from ..settings import Amount, Count
-from ..steps import step
+from ..steps import method
 
 
-@step("entropy", needs=["unlabeled"])
+@method("entropy", needs=["unlabeled"])
 def entropy(
     problem: Problem, weight: Amount = 0.2, rounds: Count = 2, sample: Count = 150_000
 ) -> Problem:
     """The objective is not convex, so lambda_u rises in rounds, each starting from the last."""
-    sequences, current = text_sample(problem, sample), problem
+    sequences, current = problem.sample(problem.unlabeled, sample), problem
     marked = with_guesses(problem, sequences, ENTROPY)
     for n in range(1, rounds + 1):
         current = marked.scaled(sequences, weight * n / rounds).replace(start=current.model)

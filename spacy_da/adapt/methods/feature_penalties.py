@@ -4,9 +4,8 @@ import numpy as np
 from numpy import ndarray
 
 from ..problem import Problem
-from ..pseudo_labels import text_sample
 from ..settings import Amount, Count
-from ..steps import step
+from ..steps import method
 
 
 def _rates(problem: Problem, sequences: ndarray, labels: ndarray) -> ndarray:
@@ -22,21 +21,21 @@ def _rates(problem: Problem, sequences: ndarray, labels: ndarray) -> ndarray:
 
 def feature_distances(problem: Problem, target: ndarray, predicted: ndarray) -> ndarray:
     """(F,) from 0 to 1: how much more a feature's uses weigh in the source than in the target."""
-    ours = _rates(problem, problem.source, problem.codes[problem.tokens(problem.source)])
-    theirs = _rates(problem, target, predicted)
+    in_source = _rates(problem, problem.source, problem.codes[problem.tokens(problem.source)])
+    in_target = _rates(problem, target, predicted)
     return (
-        abs(ours - theirs).sum(axis=1)
-        / np.maximum((ours + theirs).sum(axis=1), 1e-12)
-        * (ours.sum(axis=1) > 0)
+        abs(in_source - in_target).sum(axis=1)
+        / np.maximum((in_source + in_target).sum(axis=1), 1e-12)
+        * (in_source.sum(axis=1) > 0)
     )
 
 
-@step("feature-penalties", needs=["source", "unlabeled"])
+@method("feature-penalties", needs=["source", "unlabeled"])
 def feature_penalties(
     problem: Problem, strength: Amount = 1000.0, rounds: Count = 1, sample: Count = 300_000
 ) -> Problem:
     """A feature's penalty is multiplied by 1 + strength * distance^2."""
-    sequences, current = text_sample(problem, sample), problem
+    sequences, current = problem.sample(problem.unlabeled, sample), problem
     for _ in range(rounds):
         distances = feature_distances(problem, sequences, current.predict(sequences))
         current = problem.penalised(1 + strength * distances**2)

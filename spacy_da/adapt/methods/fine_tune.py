@@ -3,10 +3,10 @@
 from ...crf.arrays import Weights
 from ..problem import Problem
 from ..settings import Positive, Rate, Share
-from ..steps import step
+from ..steps import method, step
 
 
-@step("fine-tune", needs=["source", "target"])
+@method("fine-tune", needs=["source", "target"])
 def fine_tune(
     problem: Problem, trust: Share = 1.0, penalty: Positive = 1.0, dropout: Rate = 0.5
 ) -> Problem:

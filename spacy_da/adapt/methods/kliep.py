@@ -16,12 +16,14 @@ def kliep_ratios(source: ndarray, target: ndarray, centres: ndarray, width: floa
     """
     from sklearn.metrics.pairwise import rbf_kernel
 
-    ours, theirs = (rbf_kernel(x, centres, gamma=0.5 / width**2) + 1e-9 for x in (source, target))
-    means, shares = ours.mean(axis=0), np.full(len(centres), 1 / len(centres))
-    theirs = theirs / means
+    on_source, on_target = (
+        rbf_kernel(x, centres, gamma=0.5 / width**2) + 1e-9 for x in (source, target)
+    )
+    means, shares = on_source.mean(axis=0), np.full(len(centres), 1 / len(centres))
+    on_target = on_target / means
     for _ in range(100):
-        shares *= (1 / (theirs @ shares)) @ theirs / len(theirs)
-    return ours @ (shares / means).astype(ours.dtype)
+        shares *= (1 / (on_target @ shares)) @ on_target / len(on_target)
+    return on_source @ (shares / means).astype(on_source.dtype)
 
 
 @step("kliep", needs=["source", "text"])

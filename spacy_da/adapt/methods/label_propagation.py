@@ -6,9 +6,9 @@ import numpy as np
 from numpy import ndarray
 
 from ..problem import Problem
-from ..pseudo_labels import text_sample, with_soft_labels
+from ..pseudo_labels import with_soft_labels
 from ..settings import Count, Rate
-from ..steps import step
+from ..steps import method
 from ..weighting import embed, subsample
 
 
@@ -20,7 +20,7 @@ def propagate(graph: Any, seeds: ndarray, spread: ndarray) -> ndarray:
     return shares
 
 
-@step("label-propagation", needs=["unlabeled"])
+@method("label-propagation", needs=["unlabeled"])
 def label_propagation(
     problem: Problem, neighbours: Count = 10, spread: Rate = 0.6, sample: Count = 10_000
 ) -> Problem:
@@ -28,7 +28,7 @@ def label_propagation(
     from scipy.sparse import csr_array
     from sklearn.neighbors import kneighbors_graph
 
-    sequences = text_sample(problem, sample)
+    sequences = problem.sample(problem.unlabeled, sample)
     free, known = problem.tokens(sequences), problem.tokens(problem.labelled)
     known = subsample(known[problem.codes[known] >= 0], sample, problem.random())
     nodes = np.concatenate(embed(problem, [free, known], size=64))

@@ -2,7 +2,7 @@
 
 from ..problem import Problem
 from ..settings import Amount, Share
-from ..steps import step
+from ..steps import method, step
 
 
 @step("lambdas")
@@ -13,7 +13,7 @@ def lambdas(
     return problem.scaled(problem.unlabeled, unlabeled)
 
 
-@step("balance", needs=["source", "target"])
+@method("balance", needs=["source", "target"])
 def balance(problem: Problem, power: Share = 1.0) -> Problem:
     """lambda_t,l = (N_s / N_t,l) ^ power"""
     source, target = (problem.instance_weights(s).sum() for s in (problem.source, problem.target))

@@ -7,7 +7,7 @@ from numpy import ndarray
 
 from ..problem import Problem
 from ..settings import Amount, Count, Positive
-from ..steps import step
+from ..steps import method
 from ..weighting import embed_domains, kernel_width, reweighted
 
 
@@ -30,7 +30,7 @@ def match_means(source: Any, goal: ndarray, ridge: float, bound: float) -> ndarr
     return minimize(loss, np.ones(n), jac=True, bounds=Bounds(0, bound), options=options).x
 
 
-@step("mean-matching", needs=["source", "text"])
+@method("mean-matching", needs=["source", "text"])
 def mean_matching(problem: Problem, ridge: Amount = 0.003, bound: Positive = 20.0) -> Problem:
     features = problem.features()
     goal = features[problem.tokens(problem.target_text)].mean(axis=0)
@@ -38,7 +38,7 @@ def mean_matching(problem: Problem, ridge: Amount = 0.003, bound: Positive = 20.
     return reweighted(problem, match_means(source, goal, ridge, bound))
 
 
-@step("kmm", needs=["source", "text"])
+@method("kmm", needs=["source", "text"])
 def kernel_mean_matching(
     problem: Problem, features: Count = 128, ridge: Amount = 0.001, bound: Positive = 20.0
 ) -> Problem:

@@ -6,7 +6,7 @@ from numpy import ndarray
 from ...crf.arrays import Weights
 from ...crf.decode import scores_of
 from ..problem import Problem
-from ..steps import step
+from ..steps import method
 
 
 def shares_by_likeness(problem: Problem) -> ndarray:
@@ -42,7 +42,7 @@ def shares_by_labels(problem: Problem, models: list[Weights]) -> ndarray:
     return softmax(np.append(0, found.x))
 
 
-@step("mixture", needs=["sources", "text"])
+@method("mixture", needs=["sources", "text"])
 def mixture(problem: Problem) -> Problem:
     """The weights are mixed, not the probabilities, so that one model results."""
     sources = problem.sources
@@ -54,4 +54,4 @@ def mixture(problem: Problem) -> Problem:
         problem = problem.scaled(sequences, share * len(sources))
     names = (problem.data.source_names[domain] for domain in sources)
     listed = ", ".join(f"{name} {share:.0%}" for name, share in zip(names, shares, strict=True))
-    return problem.solved_by(Weights.mix(models, shares)).noting(f"The mixture is {listed}.")
+    return problem.solved_by(Weights.mix(models, shares), f"The mixture is {listed}.")

@@ -9,10 +9,10 @@ import numpy as np
 from ...tasks.entities import OUTSIDE
 from ..problem import Problem
 from ..settings import Amount
-from ..steps import step
+from ..steps import method
 
 
-@step("recall")
+@method("recall")
 def recall(problem: Problem, entity: Amount = 4.0, outside: Amount = 1.0) -> Problem:
     if problem.data.task.name != "ner":
         return problem

@@ -8,13 +8,13 @@ from ...features.clusters import learn_clusters
 from ...features.context_vectors import learn_context_vectors
 from ..problem import Problem
 from ..settings import Positive
-from ..steps import step
+from ..steps import method
 
 Contexts = Annotated[int, Field(ge=1, le=3000)]
 Size = Annotated[int, Field(ge=1, le=999)]
 
 
-@step("context-vectors", needs=["text"])
+@method("context-vectors", needs=["text"])
 def context_vectors(
     problem: Problem, contexts: Contexts = 300, size: Size = 48, scale: Positive = 2.0
 ) -> Problem:
@@ -23,7 +23,7 @@ def context_vectors(
     return problem.with_dense_view(vectors)
 
 
-@step("clusters", needs=["text"])
+@method("clusters", needs=["text"])
 def clusters(
     problem: Problem, coarse: Size = 40, fine: Size = 300, contexts: Contexts = 300
 ) -> Problem:

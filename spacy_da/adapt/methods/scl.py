@@ -9,7 +9,7 @@ from ...features.sides import split_features
 from ...features.views import Projection
 from ..problem import Problem
 from ..settings import Count, Positive
-from ..steps import step
+from ..steps import method
 from ..weighting import subsample
 
 _MIN_COUNT, _RIDGE = 3, 10.0
@@ -42,7 +42,7 @@ def ridge(x: Any, y: ndarray, penalty: float, iterations: int = 6) -> ndarray:
     return weights
 
 
-@step("scl", needs=["source", "text"])
+@method("scl", needs=["source", "text"])
 def scl(
     problem: Problem,
     pivots: Count = 100,

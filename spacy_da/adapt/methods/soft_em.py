@@ -1,12 +1,12 @@
 """Self-training on whole distributions (Margolis 2011, 3.1.1)."""
 
 from ..problem import Problem
-from ..pseudo_labels import text_sample, with_soft_labels
+from ..pseudo_labels import with_soft_labels
 from ..settings import Amount, Count, Positive
-from ..steps import step
+from ..steps import method
 
 
-@step("soft-em", needs=["unlabeled"])
+@method("soft-em", needs=["unlabeled"])
 def soft_em(
     problem: Problem,
     rounds: Count = 2,
@@ -15,7 +15,7 @@ def soft_em(
     sample: Count = 100_000,
 ) -> Problem:
     """A conditional model already fits its own marginals, so they are sharpened first."""
-    sequences, current = text_sample(problem, sample), problem
+    sequences, current = problem.sample(problem.unlabeled, sample), problem
     for _ in range(rounds):
         shares = current.marginals(sequences)
         shares = (shares / shares.max(axis=1, keepdims=True)) ** (1 / temperature)

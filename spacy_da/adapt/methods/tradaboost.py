@@ -6,10 +6,10 @@ import numpy as np
 
 from ..problem import Problem
 from ..settings import Count
-from ..steps import step
+from ..steps import method
 
 
-@step("tradaboost", needs=["source", "target"])
+@method("tradaboost", needs=["source", "target"])
 def tradaboost(problem: Problem, rounds: Count = 5) -> Problem:
     """Each round's learner makes one pass. The last weights then train one model, not a vote."""
     source, target = problem.tokens(problem.source), problem.tokens(problem.target)
@@ -20,10 +20,10 @@ def tradaboost(problem: Problem, rounds: Count = 5) -> Problem:
     for _ in range(rounds):
         weak = problem.with_optimizer(epochs=1, min_visits=0)
         wrong = (weak.predict(both) != gold) & (gold >= 0)
-        ours, weights = wrong[len(source) :], problem.token_weights.copy()
-        error = np.clip(weights[target] @ ours / max(weights[target].sum(), 1e-9), 0.1, 0.5)
+        missed, weights = wrong[len(source) :], problem.token_weights.copy()
+        error = np.clip(weights[target] @ missed / max(weights[target].sum(), 1e-9), 0.1, 0.5)
         weights[source[wrong[: len(source)]]] *= shrink
-        weights[target[ours]] *= (1 - error) / error
+        weights[target[missed]] *= (1 - error) / error
         weights[instances] *= total / weights[instances].sum()
         problem = problem.replace(token_weights=weights)
     return problem

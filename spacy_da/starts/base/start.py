@@ -13,7 +13,6 @@ from ...data.records import Mention, Record
 from ...errors import InputError
 from ...features.index import KeyIndex
 from ...features.tokens import Tokens
-from ..encoder.states import text_within
 from .correction import ENTITIES, Base
 from .follow_step import leaning_on_base
 from .inheritance import continuing, with_labels
@@ -78,7 +77,7 @@ def based_problem(
         )
     records = corpora.records
     domains = problem.target, problem.source
-    sample = np.union1d(*(text_within(problem, s, _COARSE_SAMPLE) for s in domains))
+    sample = np.union1d(*(problem.sample(s, _COARSE_SAMPLE, in_tokens=True) for s in domains))
     coarse = pipeline.coarse_tags(
         [records[n] for n in problem.data.records[sample]], problem.data.labels
     )

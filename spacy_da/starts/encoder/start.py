@@ -11,7 +11,7 @@ from ...adapt.recipes import load_recipe
 from ...adapt.settings import load_settings
 from ...training.request import EncoderSettings
 from . import tune_step  # noqa: F401 (registers the step)
-from .states import encoder_of, text_in_use, text_within, with_states
+from .states import encoder_of, text_in_use, with_states
 from .view import Encoder, EncoderStates, remembering
 
 _READ_COUNTS = ("context-vectors", "clusters")  # steps that need only the text's word counts
@@ -38,7 +38,7 @@ def with_encoder(
     used, sizes = [problem.target], np.diff(problem.data.tokens.starts)
     sources = sorted(problem.sources.values(), key=len)
     for n, sequences in enumerate(sources):  # in equal shares, and what a small one leaves
-        used.append(text_within(problem, sequences, max(1, room // (len(sources) - n))))
+        used.append(problem.sample(sequences, max(1, room // (len(sources) - n)), in_tokens=True))
         room -= int(sizes[np.unique(problem.data.records[used[-1]])].sum())
     taken, offered, notes = sum(map(len, used[1:])), len(problem.source), []
     if taken < offered:
@@ -48,7 +48,7 @@ def with_encoder(
             f"--set encoder.{setting}=TOKENS changes that."
         )
     if reads_text:
-        used.append(text_within(problem, problem.unlabeled, settings.max_unlabeled))
+        used.append(problem.sample(problem.unlabeled, settings.max_unlabeled, in_tokens=True))
     unread = np.delete(np.arange(len(problem.parts)), np.concatenate(used))
     problem, encoder = problem.hiding(unread, IGNORED), Encoder(name)
     with remembering():
@@ -59,7 +59,7 @@ def with_encoder(
 
 def taught_by(teacher: Problem, student: Problem, settings: EncoderSettings) -> tuple[Problem, int]:
     """The student's problem, with the teacher's labels on so many unlabelled sequences."""
-    sample = text_within(student, student.unlabeled, settings.max_unlabeled)
+    sample = student.sample(student.unlabeled, settings.max_unlabeled, in_tokens=True)
     view = encoder_of(teacher)
     assert view is not None
     parts = np.full_like(teacher.parts, IGNORED)

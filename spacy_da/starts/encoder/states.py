@@ -10,18 +10,6 @@ from ...crf.arrays import Dense
 from ...features.tokens import Tokens
 from .view import EncoderStates
 
-_RUN = 10  # texts are sampled in runs, which keeps documents together
-
-
-def text_within(problem: Problem, sequences: ndarray, max_tokens: int) -> ndarray:
-    """A sample of the sequences, in whole texts of about so many tokens in all."""
-    texts = np.unique(problem.data.records[sequences])
-    runs = np.arange(len(texts)) // _RUN
-    texts = texts[np.argsort(problem.random().permutation(len(runs))[runs], kind="stable")]
-    sizes = np.diff(problem.data.tokens.starts)[texts]
-    chosen = texts[np.cumsum(sizes) - sizes < max_tokens]
-    return sequences[np.isin(problem.data.records[sequences], chosen)]
-
 
 def text_in_use(problem: Problem) -> tuple[Tokens, ndarray]:
     """The tokens less those of ignored texts, and the instances that they hold."""
