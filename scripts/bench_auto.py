@@ -16,9 +16,12 @@ from pairs import Pair, open_pairs, parser, print_header, print_row
 
 from spacy_da.analysis.evaluation import predict_matches
 from spacy_da.analysis.scoring import count_matches
+from spacy_da.analysis.wording import to_json
 from spacy_da.tasks import get_task
 from spacy_da.tasks.task import score
-from spacy_da.training.prepare import Request, prepare
+from spacy_da.training.export import finished_pipeline
+from spacy_da.training.prepare import prepare
+from spacy_da.training.request import Request
 from spacy_da.training.solve import solve
 
 
@@ -47,13 +50,13 @@ def cases(pair: Pair, kind: str, seed: int) -> Iterator[tuple[str, Pair]]:
 def run(pair: Pair, few: bool, seed: int) -> tuple[float, float, float, dict]:
     """The baseline's score, auto's score, its seconds from records to weights, and its verdict."""
     began, task = time.process_time(), get_task(pair.task)
-    job = prepare(Request(task, pair.sources, pair.few if few else None, pair.unlabeled, seed=seed))
-    solution = solve(job, job.problem, "auto")
+    job = prepare(Request.of(**pair.data(few), seed=seed))
+    solution = solve(job, "auto")
     seconds, scores = time.process_time() - began, []
     for problem in (job.problem, solution.problem):
-        counts = count_matches(predict_matches(job.pipeline(problem), task, pair.scored))
+        counts = count_matches(predict_matches(finished_pipeline(job, problem), task, pair.scored))
         scores.append(100 * float(score(counts.sum(axis=0))))
-    return *scores, seconds, solution.verdict
+    return *scores, seconds, to_json(solution.verdict)
 
 
 def print_verdicts(runs: list[tuple]) -> None:

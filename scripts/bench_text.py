@@ -14,8 +14,9 @@ from pairs import Pair, open_pairs, parser, print_header, print_row
 from spacy_da.adapt.recipes import load_recipe, recipe_names
 from spacy_da.adapt.steps import supplied
 from spacy_da.data.records import Record
-from spacy_da.tasks import get_task
-from spacy_da.training.prepare import Request, prepare
+from spacy_da.training.export import finished_model
+from spacy_da.training.prepare import prepare
+from spacy_da.training.request import Request
 
 
 def copies(pair: Pair, times: int) -> Iterator[Record]:
@@ -29,11 +30,11 @@ def copies(pair: Pair, times: int) -> Iterator[Record]:
 
 def seconds(pair: Pair, times: int, methods: list[str]) -> Iterator[float]:
     began = time.process_time()
-    job = prepare(Request(get_task(pair.task), pair.sources, None, copies(pair, times)))
+    job = prepare(Request.of(task=pair.task, source=pair.sources, unlabeled=copies(pair, times)))
     reading = time.process_time() - began
     for method in methods:
         began = time.process_time()
-        job.model(load_recipe(method, pair.task)(job.problem.replace()))
+        finished_model(job, load_recipe(method, pair.task)(job.problem.replace()))
         yield reading + time.process_time() - began
 
 

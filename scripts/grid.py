@@ -12,9 +12,9 @@ from collections.abc import Iterator
 
 from pairs import open_pairs, parser, print_header, print_row
 
-from spacy_da.tasks import get_task
 from spacy_da.training.compare import compare_on, possible_methods
-from spacy_da.training.prepare import Request, prepare
+from spacy_da.training.prepare import prepare
+from spacy_da.training.request import Request
 
 
 def with_cpu_seconds(rows: Iterator[dict]) -> Iterator[dict]:
@@ -32,8 +32,7 @@ def main() -> None:
     for labels in options.labels:
         columns = {}
         for pair in open_pairs(options):
-            few = pair.few if labels == "few" else None
-            request = Request(get_task(pair.task), pair.sources, few, pair.unlabeled)
+            request = Request.of(**pair.data(labels == "few"))
             methods = options.methods or [m for m in possible_methods(request) if m != "auto"]
             rows = compare_on(prepare(request), pair.scored, methods)
             columns[pair.target] = {row["method"]: row for row in with_cpu_seconds(rows)}

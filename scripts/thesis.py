@@ -56,12 +56,12 @@ def job_of(pair: Pair, labels: bool) -> Job:
         size = sum(map(len, pair.sources.values())) // 20
         shuffled = random.Random(0).sample(pair.train, len(pair.train))
         few, rest = shuffled[:size], shuffled[size:]
-    return prepare(Request(task, pair.sources, few, rest))
+    return prepare(Request.of(task=task.name, source=pair.sources, target=few, unlabeled=rest))
 
 
 def figures(pair: Pair, job: Job, method: str) -> dict:
     solved = load_recipe(method, pair.task, CONFIG)(job.problem)
-    return summarise(predict_matches(job.pipeline(solved), job.request.task, pair.scored))
+    return summarise(predict_matches(finished_pipeline(job, solved), job.request.task, pair.scored))
 
 
 def main() -> None:

@@ -1,4 +1,6 @@
 import ast
+import subprocess
+import sys
 from pathlib import Path
 
 import spacy_da
@@ -38,3 +40,20 @@ def test_imports_point_one_way():
 def test_the_engine_knows_nothing_of_spacy():
     names = {name[0] for path in (ROOT / "crf").glob("*.py") for name in imports(path)}
     assert "numba" in names and "spacy" not in names
+
+
+def test_loading_and_tagging_import_no_training_code():
+    script = """
+import sys, spacy
+from pathlib import Path
+import spacy_da.tagging.files
+for config in Path(sys.argv[1]).glob("*/*/config.cfg"):
+    if "encoder" not in config.parent.name:
+        spacy.load(config.parent)("Alice saw Paris.")
+print(*sys.modules)
+"""
+    command = [sys.executable, "-c", script, str(Path(__file__).parent / "fixtures")]
+    loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+    assert "spacy_da.starts.base.saved" in loaded
+    training = ("spacy_da.adapt", "spacy_da.training", "spacy_da.analysis", "spacy_da.crf.adagrad")
+    assert [name for name in loaded if name.startswith(training)] == []

@@ -29,7 +29,7 @@ def build_problem(
     tokens, kept, owners = to_tokens(task, records)
     tags = tags_of(task, records[: len(records) - len(corpora.unlabeled)])
     labels = task.label_set(tag for tag in set(tags) if tag)
-    _check_labels(task, labels)
+    check_labels(task, labels)
     codes = np.full(len(kept), UNKNOWN, np.int32)
     codes[: len(tags)] = to_codes(tags, labels)
 
@@ -51,8 +51,9 @@ def build_problem(
             raise InputError(f"Templates for {task.name} take offsets, as in lower[0], not places.")
         featurizer = replace(featurizer, connectors=frozenset(find_connectors(tokens)))
     featurizer, inputs = featurizer.with_block(templates, None, tokens)
+    guessed = tuple(n for n, name in enumerate(names) if name in corpora.guessed_sources)
     problem = Problem(
-        Data(task, labels, tokens, names, owners, corpora.overflow),
+        Data(task, labels, tokens, names, owners, corpora.overflow, guessed),
         featurizer,
         inputs,
         parts,
@@ -75,10 +76,10 @@ def _idf(problem: Problem) -> np.ndarray:
     return np.log((n + 2) / (counts + 1)) / np.log((n + 2) / 2)
 
 
-def _check_labels(task: Task, labels: list[str]) -> None:
+def check_labels(task: Task, labels: list[str]) -> None:
     if len(labels) > MAX_LABELS:
         raise InputError(
-            f"The labelled data needs {len(labels):,} labels, past the limit of {MAX_LABELS:,} "
+            f"The model would need {len(labels):,} labels, past the limit of {MAX_LABELS:,} "
             "(an entity type takes two). Check --column, or join labels with --map."
         )
     if len(labels) < 2:

@@ -26,10 +26,15 @@ class Corpora:
     target: list[Record] = field(default_factory=list)
     unlabeled: list[Record] = field(default_factory=list)
     overflow: Neighbours = field(default_factory=Neighbours)  # of unlabelled text past the sample
+    guessed_sources: frozenset[str] = frozenset()  # a pipeline's labels for the target's text
 
     @property
     def records(self) -> list[Record]:
-        return [*chain.from_iterable(self.sources.values()), *self.target, *self.unlabeled]
+        return [*self.labelled, *self.unlabeled]
+
+    @property
+    def labelled(self) -> list[Record]:
+        return [*chain.from_iterable(self.sources.values()), *self.target]
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +47,7 @@ class Data:
     source_names: list[str]
     records: ndarray  # (S,): the text that each sequence is, or is in
     overflow: Neighbours
+    guessed_sources: tuple[int, ...] = ()  # the numbers of Corpora.guessed_sources
 
     @cached_property
     def allowed(self) -> ndarray:

@@ -62,7 +62,7 @@ class Problem:
 
     def replace(self, **changes: Any) -> "Problem":
         """A changed problem, which is fitted anew."""
-        unsolved = {"_fit": Once(), "_model": Once(), "_model_note": None}
+        unsolved: dict[str, Any] = {"_fit": Once(), "_model": Once(), "_model_note": None}
         return dataclasses.replace(self, **unsolved | changes)
 
     def noting(self, note: str) -> "Problem":
@@ -230,6 +230,10 @@ class Problem:
         featurizer, inputs = self.featurizer.with_block(
             templates, view, self.data.tokens, self.inputs
         )
+        return self.with_featurizer(featurizer, inputs)
+
+    def with_featurizer(self, featurizer: Featurizer, inputs: Inputs) -> "Problem":
+        """With features added after the old ones."""
         penalties = self.feature_penalties
         if penalties is not None:
             penalties = np.append(penalties, np.ones(featurizer.n_features - len(penalties)))
@@ -249,6 +253,11 @@ class Problem:
     def model(self) -> Weights:
         """The weights for the target domain, fitted when first asked for."""
         return self._model.get(self._adjusted_weights)
+
+    def solved(self) -> "Problem":
+        """This problem, fitted now and not when its model is first asked for."""
+        self._model.get(self._adjusted_weights)
+        return self
 
     def _minimise(self) -> Fit:
         penalties = self.feature_penalties
@@ -291,33 +300,37 @@ class Problem:
     def decoder(self, transitions: ndarray) -> Decoder:
         return Decoder(transitions, self.data.allowed, self.temperature)
 
-    def _scores(
-        self, sequences: ndarray, weights: Weights | None
-    ) -> tuple[Decoder, ndarray, ndarray]:
+    def scores(self, sequences: ndarray, weights: Weights | None = None) -> ndarray:
+        """(instances, W): each label's score, before the transitions."""
         weights = weights or self.model
-        decoder = self.decoder(weights.transitions)
         scores, starts = scores_of(weights, self.inputs, sequences)
         if self.consistency and len(scores):
             tokens, instances = self.data.tokens, self.tokens(sequences)
             documents = tokens.starts[tokens.text_of[instances]] // _DOCUMENT
             words = tokens.respelt(tokens.words, tokens.ids[instances])
-            marginals = decoder.posterior(scores, starts).marginals
+            marginals = self.decoder(weights.transitions).posterior(scores, starts).marginals
             add_consistency(scores, marginals, self.classes, words, documents, self.consistency)
-        return decoder, scores, starts
+        return scores
+
+    def _lattice(
+        self, sequences: ndarray, weights: Weights | None
+    ) -> tuple[Decoder, ndarray, ndarray]:
+        decoder = self.decoder((weights or self.model).transitions)
+        return decoder, self.scores(sequences, weights), self.starts(sequences)
 
     def predict(self, sequences: ndarray, weights: Weights | None = None) -> ndarray:
         """The best label for each instance of the sequences."""
-        decoder, scores, starts = self._scores(sequences, weights)
+        decoder, scores, starts = self._lattice(sequences, weights)
         return decoder.viterbi(scores, starts, overwrite=True)
 
     def marginals(self, sequences: ndarray, weights: Weights | None = None) -> ndarray:
         """(instances, L) probabilities."""
-        decoder, scores, starts = self._scores(sequences, weights)
+        decoder, scores, starts = self._lattice(sequences, weights)
         return decoder.posterior(scores, starts).marginals
 
     def decode(self, sequences: ndarray) -> tuple[ndarray, ndarray]:
         """The best labels, and the marginals."""
-        decoder, scores, starts = self._scores(sequences, None)
+        decoder, scores, starts = self._lattice(sequences, None)
         return decoder.viterbi(scores, starts), decoder.posterior(scores, starts).marginals
 
     def counts(self, sequences: ndarray, predicted: ndarray) -> ndarray:

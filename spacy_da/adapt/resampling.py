@@ -1,15 +1,13 @@
-"""How sure a difference between two scores is."""
+"""How sure a score, or a difference between two scores, is."""
 
 import numpy as np
 from numpy import ndarray
 
-from ..tasks.task import Task, score
+from ..crf.arrays import bounds
+from ..tasks.task import score
+from .findings import Estimate
 
 _MAX_UNITS = 2000  # more are summed in runs first, which bounds the time
-
-# Other documents differ from a sample's by more than its sentences do from each other. On
-# development slices, the error of an estimated gain was 1.9 times its bootstrap deviation.
-_BETWEEN_DOCUMENTS = 2.0
 
 
 def resampled_scores(counts: ndarray, seed: int = 0, samples: int = 2000) -> ndarray:
@@ -22,14 +20,28 @@ def resampled_scores(counts: ndarray, seed: int = 0, samples: int = 2000) -> nda
     return score(draws.astype(float) @ counts)
 
 
-def paired_gain(counts: ndarray, baseline: ndarray, seed: int = 0) -> tuple[float, float, float]:
-    """The gain of one system's (units, 3) counts over another's, and its 95% bootstrap interval."""
-    ours, theirs = resampled_scores(np.array([counts, baseline]), seed)
-    low, high = np.quantile(ours - theirs, [0.025, 0.975])
-    return float(score(counts.sum(axis=0)) - score(baseline.sum(axis=0))), float(low), float(high)
+def estimate(
+    counts: ndarray,
+    baseline: ndarray,
+    seed: int = 0,
+    groups: ndarray | None = None,
+    widening: float = 1.0,
+) -> Estimate:
+    """One system against another, from their (units, 3) counts, by the paired bootstrap.
 
+    The units of one of the `groups` are drawn together. Both intervals grow by `widening`.
+    """
+    both = np.array([counts, baseline], float)
+    after, before = score(both.sum(axis=1)).tolist()
+    if groups is not None:
+        numbers = np.unique(groups, return_inverse=True)[1]
+        order = np.argsort(numbers, kind="stable")
+        both = np.add.reduceat(both[:, order], bounds(np.bincount(numbers))[:-1], axis=1)
+    scores, others = resampled_scores(both, seed)
 
-def on_new_documents(task: Task, gain: float, low: float, high: float) -> tuple[float, float]:
-    """A bootstrap interval from a few labelled texts, made to hold for the rest of the domain."""
-    factor = 1.0 if task.units == "documents" else _BETWEEN_DOCUMENTS
-    return max(gain + factor * (low - gain), -1.0), min(gain + factor * (high - gain), 1.0)
+    def interval(samples: ndarray, centre: float, least: float) -> tuple[float, float]:
+        ends = centre + widening * (np.quantile(samples, [0.025, 0.975]) - centre)
+        return max(float(ends[0]), least), min(float(ends[1]), 1.0)
+
+    of_gain, of_score = interval(scores - others, after - before, -1.0), interval(scores, after, 0)
+    return Estimate(before, after, of_gain, of_score, len(counts))

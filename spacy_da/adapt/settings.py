@@ -26,15 +26,15 @@ UserConfig = str | os.PathLike[str] | Mapping[str, Any] | None
 CONFIGS = shipped_folder("configs")
 
 
-class _Section(BaseModel):
+class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
 
-class FeatureSettings(_Section):
+class FeatureSettings(Section):
     templates: list[str]
 
 
-class FitSettings(_Section):
+class FitSettings(Section):
     optimizer: Literal["adagrad", "lbfgs"] = "adagrad"
     penalty: Amount
     idf: bool = False  # divide each feature's penalty by its squared inverse document frequency
@@ -57,13 +57,15 @@ class FitSettings(_Section):
         return AdaGrad(**self.model_dump(include=names), seed=seed, threads=threads)
 
 
-class RecipeSettings(_Section):
+class RecipeSettings(Section):
     steps: list[str]
 
 
-class AutoSettings(_Section):
+class AutoSettings(Section):
     representation: str  # a recipe that every candidate starts with
+    only: str | None = None  # a recipe that a starting point calls for, so that none is searched
     with_labels: list[str]  # the first is the favourite
+    folds: Annotated[int, Field(ge=2)] = 4
     spread: Positive  # how far candidates usually differ, as a share of 1
     without_labels: list[list[str]]  # the recipes to blend, for each range of the entity reserve
     reserves: list[Positive] = []  # the bounds between those ranges
@@ -75,11 +77,12 @@ class AutoSettings(_Section):
         return self
 
 
-class Settings(_Section):
+class Settings(Section):
     features: FeatureSettings
     fit: FitSettings
     auto: AutoSettings
     recipe: RecipeSettings | None = None
+    encoder: dict[str, Any] = {}  # checked by the encoder's start
     steps: dict[str, dict[str, Any]] = {}
 
 

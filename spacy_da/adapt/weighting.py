@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
+from .findings import UnevenWeights
 from .problem import Problem
 
 logger = logging.getLogger("spacy_da")
@@ -39,14 +40,15 @@ def effective_size(weights: ndarray) -> float:
     return float(weights.sum() ** 2 / max((weights**2).sum(), 1e-300))
 
 
-def weight_report(problem: Problem) -> tuple[str, bool] | None:
-    """A line on the source's weights if they differ, and whether they have collapsed."""
+def uneven_weights(problem: Problem) -> UnevenWeights | None:
+    """How far the source's weights differ, if they do. A collapse is also warned of."""
     weights = problem.instance_weights(problem.source)
     if not len(weights) or weights.min() == weights.max():
         return None
     size = effective_size(weights)
-    line = f"The source weights leave an effective sample size of {size:,.0f} of {len(weights):,}."
-    return line, size < _COLLAPSED * len(weights)
+    if size < _COLLAPSED * len(weights):
+        logger.warning("The weights have collapsed onto a few instances. Add +flatten or +clip.")
+    return UnevenWeights(size, len(weights))
 
 
 def subsample(items: ndarray, size: int, random: np.random.Generator) -> ndarray:

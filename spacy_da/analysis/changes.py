@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import ndarray
 
+from ..adapt.labellers import Labeller
 from ..adapt.problem import Problem
 from ..adapt.weighting import subsample
 from ..tasks.entities import find_entities
+from .assessment import unadapted
 
 _SAMPLE, _EXAMPLES, _KINDS, _REACH = 2000, 8, 5, 20
 
@@ -64,31 +66,35 @@ def _example(problem: Problem, sequence: int, old: ndarray, new: ndarray) -> dic
     }
 
 
-def label_changes(baseline: Problem, adapted: Problem) -> dict[str, Any] | None:
-    """On unlabelled text if there is any. Else on the labelled target, against the source alone."""
-    trained_on = not len(baseline.unlabeled)
-    sequences = subsample(
-        baseline.target if trained_on else baseline.unlabeled, _SAMPLE, baseline.random()
-    )
-    if not len(baseline.tokens(sequences)) or (trained_on and not len(baseline.source)):
+def label_changes(
+    plain: Problem, adapted: Problem, incumbent: Labeller | None = None
+) -> dict[str, Any] | None:
+    """Against what the user had: on the unlabelled text if there is any, else on the target's."""
+    trained_on = not len(plain.unlabeled)
+    sequences = subsample(plain.target if trained_on else plain.unlabeled, _SAMPLE, plain.random())
+    instances = plain.tokens(sequences)
+    if not len(instances):
         return None
-    old = baseline.predict(sequences, baseline.source_model if trained_on else None)
-    new, starts, labels = (
-        adapted.predict(sequences),
-        baseline.starts(sequences),
-        baseline.data.labels,
-    )
+    if incumbent is not None and (incumbent.codes[instances] >= 0).all():
+        old = incumbent.codes[instances]
+    elif len(plain.source):
+        old = unadapted(plain).predict(sequences)
+    elif trained_on:
+        return None
+    else:
+        old = plain.predict(sequences)
+    new, starts, labels = adapted.predict(sequences), plain.starts(sequences), plain.labels
     differing = np.flatnonzero(old != new)
     changed = np.unique(np.searchsorted(starts, differing, "right") - 1)
     kinds = Counter((labels[old[n]], labels[new[n]]) for n in differing)
-    shown = subsample(changed, _EXAMPLES, baseline.random())
+    shown = subsample(changed, _EXAMPLES, plain.random())
     return {
         "trained_on": trained_on,
         "changed": len(differing),
         "total": len(old),
         "kinds": kinds.most_common(_KINDS),
         "examples": [
-            _example(baseline, sequences[n], *(p[starts[n] : starts[n + 1]] for p in (old, new)))
+            _example(plain, sequences[n], *(p[starts[n] : starts[n + 1]] for p in (old, new)))
             for n in shown
         ],
     }

@@ -6,61 +6,29 @@ from typer import Option
 
 from . import options as o
 from .display import percent, print_json, print_table, progress_bars
-from .reading import reads_files
+from .training_flags import corpus, trains
 
 
-@reads_files()
+@trains
 def compare(
-    task: o.Task,
-    test: Annotated[str, Option(metavar="PATH", help="Labelled target data to score on.")],
-    source: o.Source = None,
-    target: o.Target = None,
-    unlabeled: o.Unlabeled = None,
-    base: o.Base = None,
-    encoder: o.Encoder = None,
-    distill: o.Distill = False,
-    lexicon: o.Lexicon = None,
+    test: o.Test = None,
     method: Annotated[
         list[str] | None,
         Option(metavar="NAME", help="Repeatable, or with commas. By default all that can run."),
     ] = None,
     as_json: o.Json = False,
-    report: o.Report = None,
-    weight: o.Weight = None,
-    lang: o.Lang = "en",
-    config: o.Config = None,
-    settings: o.Set = None,
-    code: o.Code = None,
-    threads: o.Threads = 1,
-    seed: o.Seed = 0,
-    match_tokenizer: o.MatchTokenizer = True,
     *,
-    reading: dict[str, Any],
+    shared: dict[str, Any],
 ) -> None:
-    """Train several methods on the same data, and score each against baseline."""
+    """Train several methods on the same data, and score each against baseline.
+
+    Without --test, the scores come from cross-validation on the target's labels.
+    """
     from ..training import compare as comparing
 
+    methods = [name.strip() for given in method or () for name in given.split(",") if name]
     with progress_bars():
-        rows = comparing.compare(
-            test,
-            task=task,
-            source=source,
-            target=target,
-            unlabeled=unlabeled,
-            base=base,
-            encoder=encoder,
-            distill=distill,
-            lexicon=lexicon,
-            methods=[name.strip() for given in method or () for name in given.split(",") if name],
-            report=report,
-            weights=o.weights(weight),
-            lang=lang,
-            config=o.config(config, settings, code),
-            threads=threads,
-            seed=seed,
-            match_tokenizer=match_tokenizer,
-            **reading,
-        )
+        rows = comparing.compare(corpus(test), methods=methods, **shared)
     if as_json:
         print_json(rows)
         return

@@ -5,48 +5,22 @@ from typing import Any
 
 from . import options as o
 from .display import print_json, progress_bars
-from .reading import reads_files
+from .training_flags import trains
 
 _SHOWN = 5
 
 
-@reads_files()
+@trains
 def diagnose(
-    task: o.Task,
-    source: o.Source = None,
-    target: o.Target = None,
-    unlabeled: o.Unlabeled = None,
     as_json: o.Json = False,
-    report: o.Report = None,
-    weight: o.Weight = None,
-    lang: o.Lang = "en",
-    config: o.Config = None,
-    settings: o.Set = None,
-    code: o.Code = None,
-    threads: o.Threads = 1,
-    seed: o.Seed = 0,
-    match_tokenizer: o.MatchTokenizer = True,
     *,
-    reading: dict[str, Any],
+    shared: dict[str, Any],
 ) -> None:
     """Show how the target differs from the source, and which methods suit that."""
     from ..training import diagnose as diagnosing
 
     with progress_bars():
-        diagnosis = diagnosing.diagnose(
-            task=task,
-            source=source,
-            target=target,
-            unlabeled=unlabeled,
-            report=report,
-            weights=o.weights(weight),
-            lang=lang,
-            config=o.config(config, settings, code),
-            threads=threads,
-            seed=seed,
-            match_tokenizer=match_tokenizer,
-            **reading,
-        )
+        diagnosis = diagnosing.diagnose(**shared)
     if as_json:
         print_json(diagnosis)
         return

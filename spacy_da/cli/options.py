@@ -28,9 +28,16 @@ def _option(panel: str, metavar: str, help: str, *names: str) -> Any:
 Source = Annotated[
     list[str] | None, _option(_DATA, "[NAME=]PATH", "A labelled source domain. Repeatable.")
 ]
-Target = Annotated[str | None, _option(_DATA, "PATH", "A few labelled target examples.")]
+Target = Annotated[
+    list[str] | None, _option(_DATA, "PATH", "A few labelled examples of your text. Repeatable.")
+]
 Unlabeled = Annotated[
-    str | None, _option(_DATA, "PATH", "Target text.", "--unlabeled", "--unlabelled")
+    list[str] | None,
+    _option(_DATA, "PATH", "Raw text of your domain. Repeatable.", "--unlabeled", "--unlabelled"),
+]
+Test = Annotated[
+    list[str] | None,
+    _option(_DATA, "PATH", "Labelled data to score on, never learnt from. Repeatable."),
 ]
 Weight = Annotated[
     list[str] | None, _option(_DATA, "NAME=NUMBER", "How much a source counts. Repeatable.")
@@ -61,7 +68,7 @@ Set = Annotated[
     _option(_TRAINING, "KEY=VALUE", "One setting, such as fit.epochs=8. Repeatable.", "--set"),
 ]
 Code = Annotated[Path | None, _option(_TRAINING, "FILE.py", "Python that registers your steps.")]
-Threads = Annotated[int, _option(_TRAINING, "N", "Threads for fitting.")]
+Threads = Annotated[int, _option(_TRAINING, "N", "Threads for one large fit.")]
 Seed = Annotated[int, _option(_TRAINING, "N", "The same seed and threads give the same model.")]
 MatchTokenizer = Annotated[
     bool, Option(help="Cut raw text as the labelled files are cut.", rich_help_panel=_TRAINING)

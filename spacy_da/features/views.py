@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from importlib import import_module
 from typing import Any, ClassVar, Self
 
 from numpy import ndarray
@@ -9,6 +10,21 @@ from numpy import ndarray
 from .tokens import Tokens
 
 State = tuple[dict[str, Any], dict[str, ndarray]]  # JSON, and arrays
+
+# A saved model names only a kind from this table, never a module, so code may move.
+_KINDS = {
+    "context": "features.context_vectors.ContextVectors",
+    "cluster": "features.clusters.WordClusters",
+    "base": "starts.base.view.BaseLabels",
+    "base-link": "starts.base.saved.SavedBase",
+    "encoder": "starts.encoder.view.EncoderStates",
+    "lexicon": "starts.lexicon.view.Lexicon",
+}
+
+
+def view_class(kind: str) -> Any:
+    module, _, name = _KINDS[kind].rpartition(".")
+    return getattr(import_module(f"spacy_da.{module}"), name)
 
 
 class View(ABC):

@@ -1,19 +1,37 @@
 """A trained model: all that a component saves."""
 
-from collections.abc import Sequence
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from numpy import ndarray
+from spacy.tokens import Doc
 
 from ..crf.arrays import Weights
 from ..crf.decode import Decoder
 from ..features.attributes import hash_words
 from ..features.featurizer import Featurizer
 from ..features.index import KeyIndex
-from ..starts.base.correction import Base
+from ..features.tokens import Tokens
+from ..features.views import View
 from ..tasks import Task
 from ..tokenization.conventions import Conventions
+
+
+class BaseLink(View):
+    """How a model that was trained with `--base` relates to the components before it."""
+
+    attribute: str | None  # the Token attribute that holds the base's labels, if they are read
+    coarse_tags: dict[str, str]  # each label's UPOS
+
+    @abstractmethod
+    def with_base_labels(self, tokens: Tokens, docs: Sequence[Doc], pieces: ndarray) -> Tokens:
+        """The tokens, which are pieces of the Docs' tokens, with the labels that the Docs have."""
+
+    @abstractmethod
+    def accepts(self, read: Callable[[], Tokens]) -> ndarray | None:
+        """Which of the texts that `read` gives are of the target domain. None means all."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +44,7 @@ class Model:
     vocabulary: KeyIndex  # the words of the labelled data
     consistency: float = 0.0
     temperature: float = 1.0
-    base: Base | None = None
+    base: BaseLink | None = None
 
     def knows(self, words: Sequence[str]) -> ndarray:
         return self.vocabulary.find(hash_words(words, "text")) >= 0

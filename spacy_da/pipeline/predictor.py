@@ -15,8 +15,6 @@ from spacy.tokens import Doc
 from ..crf.decode import Posterior, emission_scores
 from ..features.consistency import add_consistency
 from ..features.word_scores import WordScores
-from ..starts.base.correction import labels_of_pieces
-from ..starts.base.view import BASE
 from .model import Model
 from .words import Batch, WordTable
 
@@ -68,17 +66,15 @@ class Predictor:
                     self._forget()
 
     def _with_base_labels(self, batch: Batch) -> Batch:
-        base = self.model.base
-        if base is None or base.attribute is None:
+        if self.model.base is None:
             return batch
-        given = {BASE: labels_of_pieces(batch.docs, base.attribute, batch.pieces)}
-        return batch._replace(tokens=replace(batch.tokens, given=given))
+        tokens = self.model.base.with_base_labels(batch.tokens, batch.docs, batch.pieces)
+        return batch._replace(tokens=tokens)
 
     def in_target_domain(self, docs: Sequence[Doc]) -> list[Doc]:
-        router = self.model.base.router if self.model.base else None
-        if router is None:
-            return list(docs)
-        return list(compress(docs, router.accepts(self._read(docs).tokens)))
+        base = self.model.base
+        accepted = None if base is None else base.accepts(lambda: self._read(docs).tokens)
+        return list(docs if accepted is None else compress(docs, accepted))
 
     def _read(self, docs: Sequence[Doc]) -> Batch:
         """With only the words that occur."""

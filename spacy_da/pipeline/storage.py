@@ -6,7 +6,6 @@ import json
 import math
 import zlib
 from collections.abc import Mapping
-from importlib import import_module
 from typing import Any
 from zipfile import BadZipFile
 
@@ -18,8 +17,7 @@ from ..data.records import MAX_LABELS
 from ..errors import InputError
 from ..features.featurizer import Block, Featurizer
 from ..features.index import KeyIndex
-from ..features.views import CodeView, TokenVectorView, WordVectorView
-from ..starts.base.correction import Base
+from ..features.views import CodeView, TokenVectorView, WordVectorView, view_class
 from ..tasks import get_task
 from ..tokenization.conventions import Conventions
 from .model import Model
@@ -27,14 +25,6 @@ from .model import Model
 FORMAT = 1
 SETTINGS, ARRAYS = FILES = "model.json", "arrays.npz"
 
-# A file names only a kind from this table, never a module.
-_VIEWS = {
-    "context": ("features.context_vectors", "ContextVectors"),
-    "cluster": ("features.clusters", "WordClusters"),
-    "base": ("starts.base.view", "BaseLabels"),
-    "encoder": ("starts.encoder.view", "EncoderStates"),
-    "lexicon": ("starts.lexicon.view", "Lexicon"),
-}
 _DAMAGE = (
     *(ValueError, LookupError, TypeError, AttributeError, ArithmeticError),
     *(EOFError, BadZipFile, zlib.error, RecursionError, NotImplementedError),
@@ -148,8 +138,7 @@ def _assemble(settings: dict[str, Any], arrays: dict[str, ndarray]) -> Model:
         return {k.removeprefix(prefix): a for k, a in arrays.items() if k.startswith(prefix)}
 
     def load_view(saved: Any, prefix: str, expected: Any) -> Any:
-        module, name = _VIEWS[saved["kind"]]
-        kind = getattr(import_module(f"spacy_da.{module}"), name)
+        kind = view_class(saved["kind"])
         _require(issubclass(kind, expected), "a view is of the wrong kind")
         return kind.from_state(saved["settings"], under(f"{prefix}.view."))
 
@@ -187,5 +176,7 @@ def _assemble(settings: dict[str, Any], arrays: dict[str, ndarray]) -> Model:
     _require(all(map(math.isfinite, numbers)) and numbers[1] > 0, "a setting is out of range")
     conventions = Conventions.from_json(settings["conventions"])
     vocabulary = _index(arrays["vocabulary"])
-    base = Base.from_state(settings["base"], under("base.")) if "base" in settings else None
+    base = None
+    if "base" in settings:
+        base = view_class("base-link").from_state(settings["base"], under("base."))
     return Model(task, labels, featurizer, weights, conventions, vocabulary, *numbers, base)

@@ -1,33 +1,39 @@
-"""Several recipes on the same data, scored on a test file."""
+"""Several recipes on the same data, scored on a test file or by cross-validation."""
 
-import logging
 import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
+from numpy import ndarray
+
+from ..adapt.auto import AUTO
 from ..adapt.caching import SharedResults
+from ..adapt.held_out import MIN_LABELLED, CrossValidation, can_cross_validate
+from ..adapt.problem import Problem
 from ..adapt.recipes import load_recipe, recipe_names
-from ..adapt.resampling import paired_gain
-from ..adapt.settings import UserConfig, read_config
+from ..adapt.resampling import estimate
+from ..adapt.settings import UserConfig
 from ..data.records import Record
-from ..formats import ReadOptions
-from ..formats.inputs import name_sources
+from ..errors import InputError
 from ..progress import stage
 from ..starts.encoder.view import remembering
-from ..tasks import get_task
-from ..tasks.task import score
-from .prepare import Job, Request, prepare
+from .prepare import Job, prepare
 from .report import check_report_path, write_report
-from .request import Start
-from .solve import AUTO, check_method
-from .strategy import count_on, solve_job
+from .request import Request
+from .solve import solve
+from .testing import counts_on, read_test
 
-logger = logging.getLogger("spacy_da")
+_NEEDS_LABELS = (
+    f"There is nothing to score on. Add --test PATH, or --target PATH with at least {MIN_LABELLED} "
+    "distinct labelled texts for cross-validation."
+)
 
 
 def compare(
-    test: Any,
+    test: Any = None,
     *,
     task: str,
     source: Any = None,
@@ -47,22 +53,66 @@ def compare(
     match_tokenizer: bool = True,
     **reading: Any,
 ) -> list[dict[str, Any]]:
-    """A row for `baseline`, then one for each method: by default all that the data allows."""
-    chosen, start = get_task(task), Start(base, encoder, distill, lexicon, read_config(config))
-    request = Request(
-        *(chosen, name_sources(source), target, unlabeled, lang, start.config(chosen)),
-        *(threads, seed, weights or {}, match_tokenizer, ReadOptions.of(reading), start),
+    """Train several methods on the same data, and score each against `baseline`.
+
+    Args:
+        test: Labelled target data to score on. Without it, `target` is cross-validated.
+        task: "pos", "ner", "entity-type" or "textcat".
+        source: Labelled data of other domains, or a machine's labels: one corpus, a list of
+            them, or a dict of them by name. A corpus is a path, a `corpus:` or `hf:` name, a
+            dataset, or a list of Docs, Examples or records.
+        target: A few labelled examples of your own text: a corpus, or a list of paths.
+        unlabeled: Raw text of your domain: a corpus, a list of paths, or a list of strings.
+        base: A pipeline to adapt: a `Language`, a folder or an installed name.
+        encoder: A Hugging Face encoder whose states become features: a name or a folder.
+        distill: Save only a fast student that learns from the encoder's labels.
+        lexicon: Word lists: a path, a list of "[LABEL=]PATH", or a dict of entries by label.
+        methods: The recipes to compare. By default, all that the data allows, and "auto".
+        report: A path ending in .html, for a page with the findings and plots.
+        weights: How much each source counts, by its name. The default is 1.
+        lang: spaCy's code for the language, or "xx". A base has its own.
+        config: Settings, as a .cfg file or a nested dict.
+        threads: Threads for one large fit. Independent fits use the cores in any case.
+        seed: The same seed and threads give the same model.
+        match_tokenizer: Make the tokenizer cut raw text as the labelled files are cut.
+        **reading: How files are read: `format`, `column`, `label_map`, `unknown`, `encoding`,
+            `skip_bad`, and `per_input` for options that apply to one input.
+
+    Returns:
+        A row for `baseline`, then one for each method: its `method`, `score`, `gain`, the
+        gain's 95% `interval`, and the `seconds` that one training takes.
+    """
+    request = Request.of(
+        task=task,
+        source=source,
+        target=target,
+        unlabeled=unlabeled,
+        base=base,
+        encoder=encoder,
+        distill=distill,
+        lexicon=lexicon,
+        weights=weights,
+        lang=lang,
+        config=config,
+        threads=threads,
+        seed=seed,
+        match_tokenizer=match_tokenizer,
+        **reading,
     )
+    if test is None and target is None:
+        raise InputError(_NEEDS_LABELS)
     methods = [methods] if isinstance(methods, str) else methods or possible_methods(request)
     for method in methods:
-        check_method(request, method)
+        request.check_method(method)
     if report is not None:
         check_report_path(report)
     with remembering():
-        job = prepare(request, methods=methods)
-        rows = list(compare_on(job, job.read_test(test), methods))
+        job = prepare(request, methods)
+        if test is None and not can_cross_validate(job.problem):
+            raise InputError(_NEEDS_LABELS)
+        rows = list(compare_on(job, None if test is None else read_test(job, test), methods))
         if report is not None:
-            best = solve_job(job, job.problem, max(rows, key=lambda row: row["score"])["method"])
+            best = solve(job, max(rows, key=lambda row: row["score"])["method"])
             write_report(report, job, solution=best, rows=rows)
     return rows
 
@@ -72,25 +122,43 @@ def possible_methods(request: Request) -> list[str]:
     return [*(recipe.name for recipe in recipes if not recipe.lacks(request.supplied)), AUTO]
 
 
-def compare_on(job: Job, gold: list[Record], methods: Sequence[str]) -> Iterator[dict[str, Any]]:
+def compare_on(
+    job: Job, gold: list[Record] | None, methods: Sequence[str]
+) -> Iterator[dict[str, Any]]:
     names, baseline = list(dict.fromkeys(["baseline", *methods])), None
     with stage("comparing") as progress:
         for n, name in enumerate(names):
-            began = time.perf_counter()
-            # A copy has no fit yet, so each method's seconds include all the fits that it needs.
-            solved = solve_job(
-                job, job.problem.replace(shared_results=SharedResults()), name
-            ).problem
-            job.model(solved)
-            seconds = time.perf_counter() - began
-            counts = count_on(job, solved, gold)
+            if gold is None:
+                counts, seconds = _cross_validated(job, name)
+            else:
+                solved, seconds = _timed(job, job.problem, name)
+                counts = counts_on(job, solved, gold)
             baseline = counts if baseline is None else baseline
-            gain, *interval = paired_gain(counts, baseline, job.request.seed)
+            found = estimate(counts, baseline, job.request.seed)
             progress((n + 1) / len(names))
             yield {
                 "method": name,
-                "score": float(score(counts.sum(axis=0))),
-                "gain": gain,
-                "interval": interval,
+                "score": found.score,
+                "gain": found.gain,
+                "interval": list(found.interval),
                 "seconds": seconds,
             }
+
+
+def _timed(job: Job, problem: Problem, method: str) -> tuple[Problem, float]:
+    """No fit is shared with another method, so the seconds include all that this one needs."""
+    began = time.perf_counter()
+    draft = replace(job.draft, problem=problem.replace(shared_results=SharedResults()))
+    solved = solve(replace(job, draft=draft), method, judge=False).problem
+    return solved, time.perf_counter() - began
+
+
+def _cross_validated(job: Job, method: str) -> tuple[ndarray, float]:
+    """`auto` searches anew within each fold, so its choice is held out as well."""
+    problem, counts, seconds = job.problem, [], []
+    validation = CrossValidation(problem, job.settings.auto.folds)
+    for fold in validation.folds:
+        solved, taken = _timed(job, validation.hiding(problem, fold), method)
+        counts.append(problem.counts(fold, solved.predict(fold)))
+        seconds.append(taken)
+    return np.concatenate(counts), float(np.mean(seconds))

@@ -4,15 +4,13 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from ..adapt.settings import UserConfig, read_config
+from ..adapt.settings import UserConfig
 from ..analysis.diagnosis import can_diagnose, diagnose_problem
 from ..errors import InputError
-from ..formats import ReadOptions
-from ..formats.inputs import name_sources
 from ..progress import stage
-from ..tasks import get_task
-from .prepare import Request, prepare
+from .prepare import prepare
 from .report import check_report_path, write_report
+from .request import Request
 
 _NEEDS = "A diagnosis compares two domains: give --source, and --unlabeled or --target or both."
 
@@ -23,6 +21,10 @@ def diagnose(
     source: Any = None,
     target: Any = None,
     unlabeled: Any = None,
+    base: Any = None,
+    encoder: str | os.PathLike[str] | None = None,
+    distill: bool = False,
+    lexicon: Any = None,
     report: str | os.PathLike[str] | None = None,
     weights: Mapping[str, float] | None = None,
     lang: str = "en",
@@ -32,22 +34,50 @@ def diagnose(
     match_tokenizer: bool = True,
     **reading: Any,
 ) -> dict[str, Any]:
-    """Measure how the domains differ. docs/diagnosis.md lists the fields."""
-    sources = name_sources(source)
-    if not sources or (target is None and unlabeled is None):
+    """Measure how the target differs from the source, and say which methods suit that.
+
+    Args:
+        task: "pos", "ner", "entity-type" or "textcat".
+        source: Labelled data of other domains, or a machine's labels: one corpus, a list of
+            them, or a dict of them by name. A corpus is a path, a `corpus:` or `hf:` name, a
+            dataset, or a list of Docs, Examples or records.
+        target: A few labelled examples of your own text: a corpus, or a list of paths.
+        unlabeled: Raw text of your domain: a corpus, a list of paths, or a list of strings.
+        base: A pipeline to adapt: a `Language`, a folder or an installed name.
+        encoder: A Hugging Face encoder whose states become features: a name or a folder.
+        distill: Save only a fast student that learns from the encoder's labels.
+        lexicon: Word lists: a path, a list of "[LABEL=]PATH", or a dict of entries by label.
+        report: A path ending in .html, for a page with the findings and plots.
+        weights: How much each source counts, by its name. The default is 1.
+        lang: spaCy's code for the language, or "xx". A base has its own.
+        config: Settings, as a .cfg file or a nested dict.
+        threads: Threads for one large fit. Independent fits use the cores in any case.
+        seed: The same seed and threads give the same model.
+        match_tokenizer: Make the tokenizer cut raw text as the labelled files are cut.
+        **reading: How files are read: `format`, `column`, `label_map`, `unknown`, `encoding`,
+            `skip_bad`, and `per_input` for options that apply to one input.
+
+    Returns:
+        The measures, whose fields docs/diagnosis.md lists.
+    """
+    if (source is None and base is None) or (target is None and unlabeled is None):
         raise InputError(_NEEDS)
-    request = Request(
-        task=get_task(task),
-        sources=sources,
+    request = Request.of(
+        task=task,
+        source=source,
         target=target,
         unlabeled=unlabeled,
+        base=base,
+        encoder=encoder,
+        distill=distill,
+        lexicon=lexicon,
+        weights=weights,
         lang=lang,
-        config=read_config(config),
+        config=config,
         threads=threads,
         seed=seed,
-        weights=weights or {},
         match_tokenizer=match_tokenizer,
-        reading=ReadOptions.of(reading),
+        **reading,
     )
     if report is not None:
         check_report_path(report)

@@ -1,6 +1,9 @@
-"""From a solved problem to the model that a component saves."""
+"""From a solved problem to the model that a component saves, and to the pipeline."""
+
+from typing import Any
 
 import numpy as np
+from spacy.language import Language
 
 from ..adapt.problem import Problem
 from ..crf.arrays import Weights, aligned_zeros
@@ -8,8 +11,24 @@ from ..features.attributes import hash_words
 from ..features.index import KeyIndex
 from ..pipeline.model import Model
 from ..tokenization.conventions import Conventions
+from .prepare import Job
 
 _NEGLIGIBLE = 0.005  # smaller sparse weights are dropped, which is most of them
+
+
+def finished_model(job: Job, problem: Problem) -> Model:
+    model = export_model(problem, job.conventions)
+    for finish in job.draft.finishing:
+        model = finish(model)
+    return model
+
+
+def finished_pipeline(job: Job, problem: Problem) -> Language:
+    """The job's pipeline, with this problem's solution in place of any earlier one."""
+    nlp, name = job.nlp, job.request.task.component
+    component: Any = nlp.get_pipe(name) if name in nlp.pipe_names else nlp.add_pipe(name)
+    component.set_model(finished_model(job, problem))
+    return nlp
 
 
 def export_model(problem: Problem, conventions: Conventions) -> Model:

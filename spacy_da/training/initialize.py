@@ -9,15 +9,14 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Corpus
 
-from ..adapt.settings import read_config
 from ..data.spacy_docs import SPANS_KEY, from_doc
 from ..errors import InputError
 from ..formats.inputs import name_sources
 from ..pipeline.component import Component
-from ..tasks import get_task
-from .prepare import Request, prepare
-from .solve import check_method
-from .strategy import solve_job
+from .export import finished_model
+from .prepare import prepare
+from .request import Request
+from .solve import solve
 from .train import META_KEY, describe
 
 _DUMMY_WORDS = ["x", "y", "z"]  # the one example that spaCy makes up when it is given none
@@ -44,20 +43,20 @@ def fit_component(
             f"[initialize.components.{component.name}] (--paths.train in spacy-da's configs), "
             "or pass examples to nlp.initialize."
         )
-    request = Request(
-        get_task(component.task),
-        {name: resolved(one) for name, one in name_sources(resolved(source)).items()},
-        resolved(corpora["target"]),
-        resolved(corpora["unlabeled"]),
-        nlp.lang or "xx",
-        read_config(options["config"]),
-        options["threads"],
-        options["seed"],
+    request = Request.of(
+        task=component.task,
+        source={name: resolved(one) for name, one in name_sources(resolved(source)).items()},
+        target=resolved(corpora["target"]),
+        unlabeled=resolved(corpora["unlabeled"]),
+        lang=nlp.lang or "xx",
+        config=options["config"],
+        threads=options["threads"],
+        seed=options["seed"],
     )
-    check_method(request, options["method"])
-    job = prepare(request, nlp, [options["method"]])
-    solution = solve_job(job, job.problem, options["method"])
-    component.set_model(job.model(solution.problem))
+    request.check_method(options["method"])
+    job = prepare(request, [options["method"]], nlp)
+    solution = solve(job, options["method"])
+    component.set_model(finished_model(job, solution.problem))
     if options["match_tokenizer"]:
         job.conventions.apply(nlp)
     nlp.meta[META_KEY] = describe(job, options["method"], None, solution)

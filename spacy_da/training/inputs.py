@@ -2,9 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Mapping
-from itertools import combinations, islice
-
-from spacy.language import Language
+from itertools import combinations
 
 from ..data.records import Record
 from ..formats import UNKNOWN, ReadOptions
@@ -22,19 +20,6 @@ def warn_of_idle_map(task: Task, options: ReadOptions, records: Iterable[Record]
         ):
             found = ", ".join(sorted(labels)[:20])
             logger.warning("--map %s=%s may have missed. The labels are now: %s", old, new, found)
-
-
-def warn_of_spans_in_tokens(nlp: Language, records: Iterable[Record]) -> None:
-    """Training cuts raw text at the entities' edges, which tagging cannot do."""
-    raw = islice((record for record in records if record.words is None and record.mentions), 300)
-    docs = ((nlp.tokenizer(record.text), record.mentions or ()) for record in raw)
-    lost = [doc.char_span(start, end) is None for doc, some in docs for start, end, _ in some]
-    if sum(lost) > 0.05 * len(lost):
-        logger.warning(
-            "%.0f%% of the entities start or end inside a token, so they cannot be found. "
-            "Check --lang, or give the tokens too.",
-            100 * sum(lost) / len(lost),
-        )
 
 
 def warn_of_renamed_labels(task: Task, corpora: Mapping[str, list[Record]]) -> None:

@@ -11,6 +11,7 @@ from jinja2 import Environment, StrictUndefined
 
 from .. import __version__
 from ..adapt.problem import IGNORED, Problem
+from ..analysis import wording
 from ..analysis.changes import label_changes
 from ..analysis.diagnosis import can_diagnose, diagnose_problem
 from ..analysis.differences import TYPES
@@ -45,7 +46,7 @@ def write_report(
     with stage("writing the report"):
         if diagnosis is None and can_diagnose(problem):
             diagnosis = diagnose_problem(problem)
-        verdict = solution.verdict if solution else {}
+        verdict = wording.to_json(solution.verdict) if solution else {}
         candidates = rows or verdict.get("candidates")
         adapted = solution and solution.problem
         page = _render(
@@ -54,11 +55,11 @@ def write_report(
             sources=list(job.request.sources),
             sizes=[len(side) for side in (problem.source, problem.target, problem.unlabeled)],
             lines=verdict.get("lines", []),
-            chosen=solution and (verdict.get("chosen") or solution.recipe.name),
+            chosen=verdict.get("chosen"),
             best=rows and max(rows, key=lambda row: row["score"]),
             candidates=candidates and gain_plot(candidates),
             weights=adapted and weight_histogram(adapted.instance_weights(adapted.source)),
-            changes=adapted and label_changes(job.problem, adapted),
+            changes=adapted and label_changes(job.problem, adapted, job.draft.incumbent),
             diagnosis=diagnosis,
             meanings={key: kind.meaning for key, kind in TYPES.items()},
         )
@@ -71,12 +72,9 @@ def write_report(
 
 def _as_given(job: Job) -> Problem:
     """Without the source that a base makes by labelling the target's text: it is no domain."""
-    problem = job.student or job.problem
-    names = enumerate(problem.data.source_names)
-    made = [number for number, name in names if name not in job.request.sources]
-    return (
-        problem.hiding(np.flatnonzero(np.isin(problem.parts, made)), IGNORED) if made else problem
-    )
+    problem = job.problem
+    guessed = np.flatnonzero(np.isin(problem.parts, problem.data.guessed_sources))
+    return problem.hiding(guessed, IGNORED) if len(guessed) else problem
 
 
 def _render(**content: Any) -> str:

@@ -1,76 +1,129 @@
-"""What training starts from besides corpora, and the settings that each of those brings."""
+"""A user's arguments, checked before anything is read."""
 
-import os
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
+from functools import cached_property
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict
-from spacy.language import Language
-
-from ..adapt.settings import Count, Positive, explained, merged, shipped
+from ..adapt.auto import named_recipe
+from ..adapt.recipes import check_step_settings
+from ..adapt.settings import UserConfig, merged, read_config
+from ..adapt.steps import supplied
 from ..errors import InputError
-from ..starts.encoder.view import require_transformers
-from ..tasks import Task
+from ..formats import ReadOptions
+from ..formats.inputs import name_sources
+from ..formats.lexicons import read_lexicons
+from ..starts.base.start import BaseStart
+from ..starts.encoder.start import EncoderStart
+from ..starts.lexicon.start import LexiconStart
+from ..starts.start import Start
+from ..tasks import Task, get_task
+
+_MAX_THREADS = 64
 
 
-class EncoderSettings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    task: Task
+    sources: dict[str, Any]
+    target: Any
+    unlabeled: Any
+    starts: tuple[Start, ...]  # each builds on those before it
+    weights: Mapping[str, float]
+    lang: str
+    user_config: Mapping[str, Any]
+    threads: int
+    seed: int
+    match_tokenizer: bool
+    reading: ReadOptions
+    inputs: list[dict[str, Any]] = field(default_factory=list)  # what the starts have read
 
-    student: str  # the recipe for --distill
-    length: Positive  # of a state, which sets its say against the sparse features
-    max_source: Count  # tokens, where the target has labels
-    max_source_alone: Count
-    max_unlabeled: Count
-
-
-@dataclass(frozen=True)
-class Start:
-    base: Any = None  # a pipeline, or its name or folder
-    encoder: str | os.PathLike[str] | None = None
-    distill: bool = False
-    lexicon: Any = None
-    user_config: Mapping[str, Any] = field(default_factory=dict)
-
-    def check(self, task: Task, has_text: bool) -> None:
-        if self.distill and self.encoder is None:
+    @classmethod
+    def of(
+        cls,
+        *,
+        task: str,
+        source: Any = None,
+        target: Any = None,
+        unlabeled: Any = None,
+        base: Any = None,
+        encoder: Any = None,
+        distill: bool = False,
+        lexicon: Any = None,
+        weights: Mapping[str, float] | None = None,
+        lang: str = "en",
+        config: UserConfig = None,
+        threads: int = 1,
+        seed: int = 0,
+        match_tokenizer: bool = True,
+        **reading: Any,
+    ) -> "Request":
+        """From the arguments that `train`, `compare` and `diagnose` share."""
+        chosen, user_config, options = get_task(task), read_config(config), ReadOptions.of(reading)
+        if distill and encoder is None:
             raise InputError("--distill needs a model to learn from: add --encoder MODEL.")
-        if self.distill and not has_text:
-            raise InputError("--distill needs text for the encoder to label: add --unlabeled PATH.")
-        if self.encoder is None and "encoder" in self.user_config:
+        if distill and unlabeled is None:
+            raise InputError("--distill needs text for the teacher to label: add --unlabeled PATH.")
+        if encoder is None and "encoder" in user_config:
             raise InputError("The settings under [encoder] need --encoder MODEL.")
-        if self.encoder is not None:
-            require_transformers()
-            self.encoder_settings(task)
+        starts: list[Start] = []
+        inputs: list[dict[str, Any]] = []
+        if base is not None:
+            starts.append(BaseStart(base))
+        if lexicon:
+            starts.append(LexiconStart(read_lexicons(lexicon, options, inputs)))
+        if encoder is not None:
+            starts.append(EncoderStart.of(encoder, distill, chosen, user_config))
+        return cls(
+            task=chosen,
+            sources=name_sources(source),
+            target=target,
+            unlabeled=unlabeled,
+            starts=tuple(starts),
+            weights=weights or {},
+            lang=lang,
+            user_config=user_config,
+            threads=threads,
+            seed=seed,
+            match_tokenizer=match_tokenizer,
+            reading=options,
+            inputs=inputs,
+        )
 
-    @property
-    def encoder_name(self) -> str:
-        """A folder is made absolute, so that the pipeline finds it from anywhere."""
-        folder = Path(self.encoder or "").expanduser()
-        return str(folder.resolve()) if folder.is_dir() else os.fspath(self.encoder or "")
+    def __post_init__(self) -> None:
+        if not self.sources and self.target is None:
+            if not any(start.labels_text for start in self.starts):
+                raise InputError("There is nothing to learn from: add --source PATH.")
+            if self.unlabeled is None:
+                raise InputError("There is nothing to adapt the base to: add --target PATH.")
+        if not 1 <= self.threads <= _MAX_THREADS:
+            raise InputError(f"--threads must be from 1 to {_MAX_THREADS}, not {self.threads}.")
+        if not 0 <= self.seed < 2**32:
+            raise InputError(f"--seed must be from 0 to {2**32 - 1}, not {self.seed}.")
+        for name, weight in self.weights.items():
+            if name not in self.sources:
+                known = ", ".join(self.sources)
+                raise InputError(f"--weight names {name!r}, but the sources are: {known}.")
+            if not 0 <= weight < math.inf:
+                raise InputError(f"The weight of {name} must be 0 or more, not {weight}.")
+        check_step_settings(self.task.name, self.config)
 
-    def arguments(self) -> dict[str, Any]:
-        """For the pipeline's meta. Lexicons are among its inputs."""
-        base = self.base
-        if isinstance(base, Language):
-            base = f"{base.lang}_{base.meta['name']}"
-        encoder = self.encoder and self.encoder_name
-        return {"base": base and os.fspath(base), "encoder": encoder, "distill": self.distill}
-
-    def _layered(self, task: Task, with_encoder: bool) -> dict[str, Any]:
+    @cached_property
+    def config(self) -> dict[str, Any]:
+        """The user's settings, over those that suit the starting points."""
         config: dict[str, Any] = {}
-        if self.base is not None:
-            config = merged(config, shipped("starts", "base"))
-        if with_encoder:
-            config = merged(config, shipped("starts", f"encoder-{task.name}"))
+        for start in self.starts:
+            config = merged(config, start.defaults(self.task))
         return merged(config, self.user_config)
 
-    def config(self, task: Task, student: bool = False) -> dict[str, Any]:
-        """The user's settings, over those that suit this start."""
-        layered = self._layered(task, self.encoder is not None and not student)
-        return {key: value for key, value in layered.items() if key != "encoder"}
+    @property
+    def supplied(self) -> set[str]:
+        """Which of the steps' needs the arguments meet."""
+        n_sources = sum(self.weights.get(name, 1) > 0 for name in self.sources)
+        n_sources += any(start.labels_text for start in self.starts)
+        return supplied(n_sources, self.target is not None, self.unlabeled is not None)
 
-    def encoder_settings(self, task: Task) -> EncoderSettings:
-        with explained("encoder."):
-            return EncoderSettings.model_validate(self._layered(task, True)["encoder"])
+    def check_method(self, method: str) -> None:
+        if recipe := named_recipe(method, self.task.name, self.config):
+            recipe.require(self.supplied)

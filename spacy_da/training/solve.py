@@ -1,49 +1,70 @@
-"""Applying a named method, or `auto`, to a job's problem."""
+"""Applying a named method, or `auto`, to a job's problem, and judging the result."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
-from ..adapt.auto import choose
-from ..adapt.auto.choice import Menu, joined
+from ..adapt.auto import choose, named_recipe
+from ..adapt.auto.choice import Choice
+from ..adapt.extras import with_extras
+from ..adapt.findings import Reason
+from ..adapt.held_out import CrossValidation, can_cross_validate
 from ..adapt.problem import Problem
-from ..adapt.recipes import CUSTOM, Recipe, load_recipe
-from ..analysis.verdict import verdict_of_choice, verdict_of_recipe
+from ..adapt.recipes import BASELINE, Recipe
+from ..analysis.assessment import assess
+from ..analysis.verdict import Verdict
 from ..errors import InputError
-from .prepare import Job, Request
+from .prepare import Job
 
-AUTO = "auto"
+_TOO_SLOW_TO_REPEAT = {"tune-encoder"}
 
 
 class Solution(NamedTuple):
-    problem: Problem
-    recipe: Recipe
-    verdict: dict[str, Any]
+    problem: Problem  # solved
+    steps: list[dict[str, Any]]  # each with its settings
+    verdict: Verdict
 
 
-def _recipe(request: Request, method: str) -> Recipe | None:
-    """None stands for the search. A recipe in the user's config takes its place."""
-    if method.lower() == AUTO:
-        if "recipe" not in request.config:
-            return None
-        method = CUSTOM
-    return load_recipe(method, request.task.name, request.config)
-
-
-def check_method(request: Request, method: str) -> None:
-    """Before anything is read."""
-    if recipe := _recipe(request, method):
-        recipe.require(request.supplied)
-
-
-def solve(job: Job, problem: Problem, method: str, budget: float | None = None) -> Solution:
-    if recipe := _recipe(job.request, method):
-        solved = recipe(problem)
-        if solved.prior is None and not solved.instance_weights(solved.labelled).any():
-            raise InputError(f"{recipe.name} leaves no labelled example a weight above 0.")
-        solution = Solution(solved, recipe, verdict_of_recipe(recipe, solved))
+def solve(job: Job, method: str, budget: float | None = None, judge: bool = True) -> Solution:
+    """Without `judge`, nothing is fitted only to tell how good the result is."""
+    draft = job.draft
+    if recipe := named_recipe(method, job.request.task.name, draft.config):
+        choice = _applied(job, recipe)
+        if judge and _can_repeat(recipe) and can_cross_validate(job.problem):
+            choice = _cross_validated(job, recipe, choice)
     else:
-        choice = choose(problem, Menu(problem, job.request.config), budget)
-        verdict = verdict_of_choice(choice)
-        steps = {step.key: step for step in joined(*(r for r, _ in choice.blend)).steps}
-        solution = Solution(choice.problem, Recipe(verdict["chosen"], (*steps.values(),)), verdict)
-    solution.problem.model  # noqa: B018 (fitted here, where its time is counted)
-    return solution
+        choice = choose(job.problem, draft.config, draft.extras, budget)
+    solved, findings = choice.problem.solved(), draft.findings
+    if draft.teach is not None:
+        solved, taught = draft.teach(solved, draft.extras)
+        findings = (*findings, taught)
+    judged = choice if judge else replace(choice, held_out=None)
+    verdict = assess(job.problem, judged, draft.incumbent, findings)
+    wants_text = job.request.unlabeled is None and choice.reason is not Reason.DOMAINS_ALIKE
+    steps: Mapping[str, Any] = {
+        step.key: {"name": step.name, **step.settings}
+        for recipe, _ in choice.blend
+        for step in recipe.steps
+    }
+    return Solution(solved.solved(), [*steps.values()], replace(verdict, wants_text=wants_text))
+
+
+def _applied(job: Job, recipe: Recipe) -> Choice:
+    solved = recipe(with_extras(job.problem, job.draft.extras))
+    if solved.prior is None and not solved.instance_weights(solved.labelled).any():
+        raise InputError(f"{recipe.name} leaves no labelled example a weight above 0.")
+    return Choice(solved, [(recipe.as_applied(solved), 1.0)], Reason.NAMED, extras=job.draft.extras)
+
+
+def _can_repeat(recipe: Recipe) -> bool:
+    return _TOO_SLOW_TO_REPEAT.isdisjoint(step.name for step in recipe.steps)
+
+
+def _cross_validated(job: Job, recipe: Recipe, choice: Choice) -> Choice:
+    problem = job.problem
+    candidates = [(with_extras(problem, choice.extras), recipe)]
+    if not len(problem.source) and (recipe.steps or choice.extras):
+        candidates.append((problem, BASELINE))
+    trials = CrossValidation(problem, job.settings.auto.folds).run(candidates)
+    held_out = [trial.on_target for trial in trials if trial]
+    return replace(choice, held_out=held_out[0], held_out_baseline=held_out[-1])

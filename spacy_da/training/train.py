@@ -10,22 +10,19 @@ from typing import Any
 from spacy.language import Language
 
 from .. import __version__
-from ..adapt.resampling import paired_gain
-from ..adapt.settings import UserConfig, read_config
-from ..data.records import Record
+from ..adapt.auto import AUTO
+from ..adapt.settings import UserConfig
+from ..analysis import wording
 from ..errors import InputError
-from ..formats import ReadOptions
-from ..formats.inputs import name_sources
 from ..pipeline.saving import check_destination, save_pipeline
 from ..progress import stage
 from ..starts.encoder.view import remembering
-from ..tasks import get_task
-from ..tasks.task import score
-from .prepare import Job, Request, prepare
+from .export import finished_pipeline
+from .prepare import Job, prepare
 from .report import check_report_path, write_report
-from .request import Start
-from .solve import AUTO, Solution, check_method
-from .strategy import count_on, solve_job
+from .request import Request
+from .solve import Solution, solve
+from .testing import before_and_after, read_test
 
 logger = logging.getLogger("spacy_da")
 
@@ -57,30 +54,70 @@ def train(
 ) -> Language:
     """Train a pipeline for the target domain, and save it if `out` is given.
 
-    The verdict is in `nlp.meta["spacy_da"]["verdict"]`. docs/reference.md has the arguments.
+    Args:
+        out: The folder for the pipeline. An earlier pipeline there is replaced.
+        task: "pos", "ner", "entity-type" or "textcat".
+        source: Labelled data of other domains, or a machine's labels: one corpus, a list of
+            them, or a dict of them by name. A corpus is a path, a `corpus:` or `hf:` name, a
+            dataset, or a list of Docs, Examples or records.
+        target: A few labelled examples of your own text: a corpus, or a list of paths.
+        unlabeled: Raw text of your domain: a corpus, a list of paths, or a list of strings.
+        base: A pipeline to adapt: a `Language`, a folder or an installed name.
+        encoder: A Hugging Face encoder whose states become features: a name or a folder.
+        distill: Save only a fast student that learns from the encoder's labels.
+        lexicon: Word lists: a path, a list of "[LABEL=]PATH", or a dict of entries by label.
+        method: A recipe such as "baseline" or "fine-tune", several joined by "+", or "auto",
+            which tries a few and chooses.
+        test: Labelled data to score before and after. It is never learnt from.
+        budget: The seconds that "auto" may search for.
+        report: A path ending in .html, for a page with the findings and plots.
+        weights: How much each source counts, by its name. The default is 1.
+        lang: spaCy's code for the language, or "xx". A base has its own.
+        config: Settings, as a .cfg file or a nested dict.
+        threads: Threads for one large fit. Independent fits use the cores in any case.
+        seed: The same seed and threads give the same model.
+        match_tokenizer: Make the tokenizer cut raw text as the labelled files are cut.
+        **reading: How files are read: `format`, `column`, `label_map`, `unknown`, `encoding`,
+            `skip_bad`, and `per_input` for options that apply to one input.
+
+    Returns:
+        An ordinary spaCy pipeline. The verdict is in `nlp.meta["spacy_da"]["verdict"]`.
     """
-    chosen, start = get_task(task), Start(base, encoder, distill, lexicon, read_config(config))
-    request = Request(
-        *(chosen, name_sources(source), target, unlabeled, lang, start.config(chosen)),
-        *(threads, seed, weights or {}, match_tokenizer, ReadOptions.of(reading), start),
+    request = Request.of(
+        task=task,
+        source=source,
+        target=target,
+        unlabeled=unlabeled,
+        base=base,
+        encoder=encoder,
+        distill=distill,
+        lexicon=lexicon,
+        weights=weights,
+        lang=lang,
+        config=config,
+        threads=threads,
+        seed=seed,
+        match_tokenizer=match_tokenizer,
+        **reading,
     )
-    check_method(request, method)
+    request.check_method(method)
     if budget is not None and not budget > 0:
         raise InputError(f"--budget must be a number of seconds above 0, not {budget}.")
     if out is not None:
         check_destination(out)
-    if method == "baseline" and unlabeled is not None and base is None and not distill:
+    if method == "baseline" and unlabeled is not None and not request.starts:
         logger.warning("The method baseline does not use the unlabelled text.")
         request = replace(request, unlabeled=None)
     if report is not None:
         check_report_path(report)
     with remembering():
-        job = prepare(request, methods=[method])
-        gold = None if test is None else job.read_test(test)
-        solution = solve_job(job, job.problem, method, budget)
+        job = prepare(request, [method])
+        gold = None if test is None else read_test(job, test)
+        solution = solve(job, method, budget)
         if gold is not None:
-            _add_test_scores(job, solution, gold)
-    nlp = job.pipeline(solution.problem)
+            on_test = before_and_after(job, solution.problem, gold)
+            solution = solution._replace(verdict=replace(solution.verdict, on_test=on_test))
+    nlp = finished_pipeline(job, solution.problem)
     nlp.meta[META_KEY] = describe(job, method, budget, solution)
     if out is not None:
         with stage("saving"):
@@ -90,28 +127,14 @@ def train(
     return nlp
 
 
-def _add_test_scores(job: Job, solution: Solution, gold: list[Record]) -> None:
-    problem, task = job.problem, job.request.task
-    new = count_on(job, solution.problem, gold)
-    if job.basis and job.basis.saved:
-        old = count_on(job, solution.problem, gold, base_alone=True)
-    else:
-        before = problem.only(problem.source) if len(problem.source) else problem
-        old = count_on(job, before, gold)
-    gain, low, high = paired_gain(new, old, job.request.seed)
-    first, second = float(score(old.sum(axis=0))), float(score(new.sum(axis=0)))
-    solution.verdict["test"] = {"before": first, "after": second, "interval": [low, high]}
-    solution.verdict["lines"].append(
-        f"Test {task.measure}: {first:.1%} before adapting, {second:.1%} after "
-        f"({100 * gain:+.1f} points, 95% interval {100 * low:+.1f} to {100 * high:+.1f})."
-    )
-
-
 def describe(job: Job, method: str, budget: float | None, solution: Solution) -> dict[str, Any]:
     """Enough to train the same model again."""
     request = job.request
     reading = {key: value for key, value in asdict(request.reading).items() if key != "on_bad"}
     libraries = {name: version(name) for name in ("spacy", "numba", "numpy", "scipy")}
+    starts: dict[str, Any] = {"base": None, "encoder": None, "distill": False}
+    for start in request.starts:
+        starts |= start.arguments()
     return {
         "arguments": {
             "task": request.task.name,
@@ -122,14 +145,14 @@ def describe(job: Job, method: str, budget: float | None, solution: Solution) ->
             "threads": request.threads,
             "weights": dict(request.weights),
             "match_tokenizer": request.match_tokenizer,
-            "config": dict(request.start.user_config or request.config),
-            **request.start.arguments(),
+            "config": dict(request.user_config),
+            **starts,
             **reading,
         },
         "inputs": job.inputs,
-        "recipe": solution.recipe.name,
-        "steps": [{"name": step.name, **step.settings} for step in solution.recipe.steps],
+        "recipe": wording.chosen(solution.verdict),
+        "steps": solution.steps,
         "settings": job.settings.model_dump(include={"features", "fit"}),
         "versions": {"spacy-da": __version__, **libraries},
-        "verdict": solution.verdict,
+        "verdict": wording.to_json(solution.verdict),
     }

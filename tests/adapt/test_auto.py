@@ -3,14 +3,13 @@ import pytest
 from constructed import accuracy, document, problem_of, reviews
 
 from spacy_da.adapt.auto import choose
-from spacy_da.adapt.auto.choice import Menu
 from spacy_da.adapt.auto.cross_validation import chances
 from spacy_da.adapt.auto.signs import word_shift
 from spacy_da.adapt.problem import IGNORED
-from spacy_da.adapt.resampling import on_new_documents, paired_gain
+from spacy_da.adapt.resampling import estimate
 from spacy_da.adapt.steps import step
-from spacy_da.analysis.verdict import verdict_of_choice
-from spacy_da.tasks import get_task
+from spacy_da.analysis.assessment import assess
+from spacy_da.analysis.wording import to_json
 
 
 @step("test-swap")
@@ -19,8 +18,8 @@ def swap_labels(problem):
 
 
 def auto(problem, budget=None, **settings):
-    choice = choose(problem, Menu(problem, {"auto": settings}), budget)
-    verdict = verdict_of_choice(choice)
+    choice = choose(problem, {"auto": settings}, budget=budget)
+    verdict = to_json(assess(problem, choice, None, ()))
     return choice, verdict, " ".join(verdict["lines"])
 
 
@@ -67,7 +66,7 @@ def test_the_guard_returns_the_baseline_when_adapting_does_harm(n_labels):
 
 def test_leaving_out_each_source_is_reported_as_such():
     _, verdict, said = auto(shifted(0, ("a", "b"))[0])
-    assert verdict["left_out_sources"]["examples"] == 400 and "Your text may differ" in said
+    assert verdict["left_out_sources"]["examples"] == 400 and "each source in turn" in said
 
 
 @pytest.mark.parametrize("n_labels", [0, 40])
@@ -94,15 +93,15 @@ def test_a_small_sample_moves_the_choice_less_than_a_large_one():
 
 def test_the_paired_interval_matches_the_normal_approximation():
     ours, theirs = np.random.default_rng(0).random((2, 1500)) < [[0.8], [0.7]]
-    gain, low, high = paired_gain(
-        *(np.column_stack([x, np.ones((1500, 2))]) for x in (ours, theirs))
-    )
+    found = estimate(*(np.column_stack([x, np.ones((1500, 2))]) for x in (ours, theirs)))
+    gain, (low, high) = found.gain, found.interval
     half = 1.96 * (ours * 1.0 - theirs).std() / 1500**0.5
     assert gain == pytest.approx(ours.mean() - theirs.mean())
     assert (low, high) == pytest.approx((gain - half, gain + half), abs=0.003)
 
 
-def test_an_interval_from_sentences_is_doubled_and_one_from_documents_is_not():
-    assert on_new_documents(get_task("ner"), 0.1, 0.04, 0.2) == pytest.approx((-0.02, 0.3))
-    assert on_new_documents(get_task("textcat"), 0.1, 0.04, 0.2) == pytest.approx((0.04, 0.2))
-    assert on_new_documents(get_task("pos"), 0.8, 0.5, 1.0) == pytest.approx((0.2, 1.0))
+def test_units_of_one_group_are_drawn_together():
+    hits = np.repeat(np.random.default_rng(0).random(100) < 0.7, 9)  # nine copies of each
+    counts = np.column_stack([hits, np.ones((900, 2))])
+    alone, grouped = (estimate(counts, counts, groups=g) for g in (None, np.arange(900) // 9))
+    assert np.ptp(grouped.score_interval) == pytest.approx(3 * np.ptp(alone.score_interval), 0.1)

@@ -11,7 +11,7 @@ from spacy_da.adapt.recipes import load_recipe
 from spacy_da.adapt.weighting import (
     effective_size,
     source_weights,
-    weight_report,
+    uneven_weights,
     with_source_weights,
 )
 
@@ -74,12 +74,12 @@ def test_shaping_weights_by_hand(step, settings, expected):
     np.testing.assert_allclose(source_weights(shaped), expected / np.mean(expected), rtol=1e-5)
 
 
-def test_the_effective_size_is_reported_and_a_collapse_is_noticed():
+def test_the_effective_size_is_reported_and_a_collapse_is_noticed(caplog):
     assert effective_size(np.array([1, 1, 2.0])) == pytest.approx(16 / 6)
     problem = two_kinds()
-    assert weight_report(problem) is None
-    line, collapsed = weight_report(with_source_weights(problem, (np.arange(1000) < 50) * 1.0))
-    assert "50 of 1,000" in line and collapsed
+    assert uneven_weights(problem) is None
+    found = uneven_weights(with_source_weights(problem, (np.arange(1000) < 50) * 1.0))
+    assert (found.effective_size, found.size) == (50, 1000) and "collapsed" in caplog.text
 
 
 def with_wrong_labels():

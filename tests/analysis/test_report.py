@@ -1,17 +1,19 @@
 import os
 import shutil
 import subprocess
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import numpy as np
 import pytest
 
 from spacy_da import InputError, train
+from spacy_da.adapt.findings import Estimate, StepNote
 from spacy_da.analysis.plots import gain_plot, weight_histogram
 from spacy_da.tasks import TASKS
-from spacy_da.training.prepare import Request, prepare
+from spacy_da.training.prepare import prepare
 from spacy_da.training.report import check_report_path, write_report
-from spacy_da.training.request import Start
+from spacy_da.training.request import Request
 from spacy_da.training.solve import solve
 
 MARKUP = ["<script>document.title='x'</script>", "\"'><img/src='data:,'>", "{{7*7}}&amp;", "</td>"]
@@ -21,6 +23,11 @@ CANDIDATES = [
     {"method": "balance", "score": 0.9, "gain": 0.1, "interval": [-0.05, 0.15], "evidence": "cv"},
     {"method": "bootstrap", "score": None, "gain": None, "interval": None, "evidence": "drift"},
 ]
+TRIED = {
+    "baseline": Estimate(0.8, 0.8, (0, 0), (0.7, 0.9), 20),
+    "balance": Estimate(0.8, 0.9, (-0.05, 0.15), (0.8, 1), 20),
+    "<i>none</i>": None,
+}
 
 
 class Page(HTMLParser):
@@ -43,14 +50,15 @@ class Page(HTMLParser):
 def job_for(corpus, task, **data):
     source = {"<s>news</s>": corpus(["Ann", "ink", "Bob", "jam"], 60, classes=("WHAT", LABEL))}
     target = corpus(MARKUP, 40, 1, (LABEL, "WHAT"))
-    data = {"sources": source, "target": target[:20], "unlabeled": target[20:], **data}
-    return prepare(Request(task=TASKS[task], **data))
+    data = {"source": source, "target": target[:20], "unlabeled": target[20:], **data}
+    return prepare(Request.of(task=task, **data))
 
 
 def full_report(corpus, task, path):
     job = job_for(corpus, task)
-    solution = solve(job, job.problem, "alpha+balance")
-    solution.verdict.update(lines=["a <em>line</em>"], chosen="balance", candidates=CANDIDATES)
+    solution = solve(job, "alpha+balance")
+    found = {"findings": (StepNote("a <em>line</em>"),), "candidates": TRIED}
+    solution = solution._replace(verdict=replace(solution.verdict, blend={"balance": 1}, **found))
     flipped = solution.problem.model.copy()
     flipped.sparse[:] *= -1  # so that labels are sure to change
     write_report(path, job, solution=solution._replace(problem=solution.problem.solved_by(flipped)))
@@ -106,14 +114,14 @@ def test_text_stays_text_in_a_browser(corpus, tmp_path):
 )
 def test_sections_follow_the_data(corpus, tmp_path, left_out, sections):
     job = job_for(corpus, "pos", **left_out)
-    write_report(tmp_path / "r.html", job, solution=solve(job, job.problem, "baseline"))
+    write_report(tmp_path / "r.html", job, solution=solve(job, "baseline"))
     assert Page((tmp_path / "r.html").read_text("utf-8")).sections == sections
 
 
 def test_a_bases_guesses_are_not_diagnosed_as_a_source(corpus, tmp_path):
     base = train(task="pos", source=corpus(["Ann", "ink"], 60), method="baseline")
     job = job_for(corpus, "pos", sources={}, target=None, start=Start(base=base))
-    write_report(tmp_path / "r.html", job, solution=solve(job, job.problem, "baseline"))
+    write_report(tmp_path / "r.html", job, solution=solve(job, "baseline"))
     assert Page((tmp_path / "r.html").read_text("utf-8")).sections == ["verdict", None, "changes"]
 
 
@@ -125,7 +133,7 @@ def test_compared_rows_and_unmeasured_candidates(corpus, tmp_path):
     ]
     write_report(path, job, rows=rows)
     assert "balance has the best accuracy" in Page(path.read_text("utf-8")).text["verdict"]
-    solution = solve(job, job.problem, "baseline")
+    solution = solve(job, "baseline")
     solution.verdict["candidates"] = CANDIDATES[2:]
     write_report(path, job, solution=solution)
     page = Page(path.read_text("utf-8"))

@@ -10,11 +10,10 @@ from spacy_da import InputError
 from spacy_da.features.attributes import hash_words
 from spacy_da.features.index import KeyIndex
 from spacy_da.features.tokens import Tokens
-from spacy_da.starts.base.correction import labels_of_pieces
 from spacy_da.starts.base.router import learn_router
-from spacy_da.tasks import get_task
-from spacy_da.training.prepare import Request, prepare
-from spacy_da.training.request import Start
+from spacy_da.starts.base.saved import labels_of_pieces
+from spacy_da.training.prepare import prepare
+from spacy_da.training.request import Request
 
 LAB, NEWS = "the kinase cleaved Myc on Monday .", "the bank sold Paris on Friday ."
 LAB_TAGS, NEWS_TAGS = "DT NN VBD NN GW NNP .", "DT NN VBD NNP IN NNP ."
@@ -120,7 +119,7 @@ def test_our_own_pipeline_is_continued_from_its_weights(toy, lab):
     first = spacy_da.train(
         task="pos", source=toy.docs("news", 50), unlabeled=text, method="context-vectors+clusters"
     )
-    job = prepare(Request(get_task("pos"), {}, lab["target"], start=Start(base=first)))
+    job = prepare(Request.of(task="pos", target=lab["target"], base=first))
     problem, old = job.problem, first.get_pipe("da_tagger").crf
     inherited = problem.prior.copy()
     inherited.sparse[problem.featurizer.block_bounds()[-2] :] = 0  # less the base's labels

@@ -11,12 +11,12 @@ from typer.testing import CliRunner
 
 import spacy_da
 from spacy_da import InputError
+from spacy_da.adapt.extras import with_extras
 from spacy_da.cli import app
 from spacy_da.features.tokens import Tokens
 from spacy_da.starts.lexicon.view import Lexicon
-from spacy_da.tasks import get_task
-from spacy_da.training.prepare import Request, prepare
-from spacy_da.training.request import Start
+from spacy_da.training.prepare import prepare
+from spacy_da.training.request import Request
 
 VOCAB = spacy.blank("en").vocab
 phrases = st.lists(st.sampled_from(["a", "b", "ab", "A", "é"]), min_size=1, max_size=4)
@@ -28,10 +28,9 @@ def marks(entries, *texts):
 
 
 def partial_labels(task, lexicon, source, unlabeled, target=None):
-    request = Request(
-        get_task(task), {"s": source}, target, unlabeled, start=Start(lexicon=lexicon)
-    )
-    problem = prepare(request).problem
+    data = {"source": {"s": source}, "target": target, "unlabeled": unlabeled}
+    draft = prepare(Request.of(task=task, lexicon=lexicon, **data)).draft
+    problem = with_extras(draft.problem, draft.extras)
     codes = problem.codes[problem.tokens(problem.unlabeled)]
     return [problem.data.labels[code] if code >= 0 else None for code in codes]
 

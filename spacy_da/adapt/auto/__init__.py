@@ -1,25 +1,49 @@
-"""Choosing an adaptation: by cross-validation where there are target labels, else by signs."""
+"""What the method `auto` means: a search by the target's labels, or else by signs in its text."""
 
 import math
 import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import Any
 
+from ..extras import Extra
+from ..held_out import can_cross_validate
 from ..problem import Problem
-from .choice import Choice, Menu, target_folds
+from ..recipes import CUSTOM, Recipe, load_recipe
+from .choice import Choice, Menu
 from .cross_validation import choose_by_labels
 from .label_free import choose_without_labels
 from .signs import word_shift
 
-MIN_LABELLED = 10  # with fewer target texts, cross-validation says nothing
-LITTLE_SHIFT = 0.07  # parts of one corpus were up to 0.05 apart, and two corpora at least 0.11
+AUTO = "auto"
+LITTLE_SHIFT = 0.07  # parts of one corpus are up to 0.05 apart, and two corpora at least 0.11
 
 
-def choose(problem: Problem, menu: Menu, budget: float | None = None) -> Choice:
+def named_recipe(method: str, task: str, config: Mapping[str, Any]) -> Recipe | None:
+    """None stands for the search. A recipe in the user's config takes its place."""
+    if method.lower() != AUTO:
+        return load_recipe(method, task, config)
+    return load_recipe(CUSTOM, task, config) if "recipe" in config else None
+
+
+def possible_recipes(method: str, problem: Problem, config: Mapping[str, Any]) -> list[Recipe]:
+    """All that the method might run."""
+    if recipe := named_recipe(method, problem.data.task.name, config):
+        return [recipe]
+    menu = Menu(problem, config)
+    names = menu.with_labels if can_cross_validate(problem) else list(chain(*menu.without_labels))
+    return [menu.representation, *menu.candidates(names)]
+
+
+def choose(
+    problem: Problem,
+    config: Mapping[str, Any],
+    extras: Sequence[Extra] = (),
+    budget: float | None = None,
+) -> Choice:
     deadline = time.monotonic() + (budget or math.inf)
     shift = word_shift(problem)
     alike = shift is not None and shift < LITTLE_SHIFT
-    if len(target_folds(problem, 10 * MIN_LABELLED)) >= MIN_LABELLED:
-        choice = choose_by_labels(problem, menu, alike, deadline)
-    else:
-        choice = choose_without_labels(problem, menu, alike, deadline)
-    choice.shift, choice.alike = shift, alike
-    return choice
+    search = choose_by_labels if can_cross_validate(problem) else choose_without_labels
+    return replace(search(problem, Menu(problem, config, extras), alike, deadline), shift=shift)

@@ -1,67 +1,41 @@
 """Choosing by cross-validation on the target's labels, tempered by what usually works."""
 
-import time
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy import ndarray
 
-from ...crf.decode import scores_of
-from ...progress import stage
 from ...tasks.task import score
-from ..problem import IGNORED, Problem
-from ..recipes import Recipe
-from ..resampling import on_new_documents, resampled_scores
-from .choice import (
-    BASELINE,
-    Choice,
-    Estimate,
-    Menu,
-    blended,
-    keep_baseline,
-    source_slice,
-    target_folds,
-)
-from .label_free import estimate
+from ..extras import Extra, with_extras
+from ..findings import Estimate, ExtraTested, Finding, Reason
+from ..forecast import on_new_text
+from ..held_out import CrossValidation, HeldOut, Trial, source_slice
+from ..parallel import side_by_side
+from ..problem import Problem
+from ..recipes import BASELINE, Recipe
+from ..resampling import estimate, resampled_scores
+from .choice import Choice, Menu, blended, keep_baseline
 
-_FOLDS = 4
-_ENOUGH = 20_000  # held-out instances; further folds would add little
+# Expected leads over the favourite, in units of the setting `auto.spread`.
+_BASELINE_LEAD, _RIVAL_LEAD = -1.5, -1 / 3
+_BASELINE_LEAD_IF_ALIKE = 1.0
 _MIN_SHARE = 0.15  # a candidate with less is left out of the blend
+_KEEP_BASELINE, _KEEP_BASELINE_IF_ALIKE = 0.5, 0.01  # the chance of being best at which it stays
 
-Scored = tuple[ndarray, ndarray]  # some instances' emission scores, and the transitions
 
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    recipe: Recipe
+    start: Problem  # with the representation and the extras
+    extras: tuple[Extra, ...] = ()
+    trial: Any = None  # a Trial, once it has been tried
 
-class Trials:
-    """Each candidate's scores on the folds, kept so that any blend can be judged as well."""
-
-    def __init__(self, problem: Problem) -> None:
-        self._problem, self.source = problem, source_slice(problem)
-        folds = target_folds(problem, _FOLDS)
-        sizes = np.cumsum([0, *(problem.inputs.lengths[fold].sum() for fold in folds)])
-        self.folds = [fold for fold, before in zip(folds, sizes, strict=False) if before < _ENOUGH]
-        self.scored: list[list[Scored]] = []  # by candidate: the source slice, then each fold
-
-    def add(self, start: Problem, recipe: Recipe, deadline: float) -> bool:
-        scored = []
-        for n, fold in enumerate(self.folds):
-            if time.monotonic() > deadline:
-                return False
-            solved = recipe(start.hiding(np.concatenate([self.source, fold]), IGNORED))
-            for held in [fold] if n else [self.source, fold]:
-                scores = scores_of(solved.model, solved.inputs, held)[0]
-                scored.append((scores, solved.model.transitions.copy()))
-        self.scored.append(scored)
-        return True
-
-    def counts(self, shares: ndarray) -> tuple[ndarray, ndarray]:
-        """A blend's counts on the source slice, and on the folds."""
-        problem, counts = self._problem, []
-        for held, *scored in zip([self.source, *self.folds], *self.scored, strict=True):
-            scores, transitions = (np.tensordot(shares, x, 1) for x in zip(*scored, strict=True))
-            path = problem.decoder(transitions).viterbi(scores, problem.starts(held))
-            counts.append(problem.counts(held, path))
-        return counts[0], np.concatenate(counts[1:])
+    @property
+    def counts(self) -> ndarray:
+        return self.trial.on_target.counts
 
 
 def chances(counts: ndarray, expected: Sequence[float], spread: float, seed: int) -> ndarray:
@@ -80,53 +54,108 @@ def chances(counts: ndarray, expected: Sequence[float], spread: float, seed: int
     return np.bincount(drawn.argmax(axis=0), minlength=len(counts)) / drawn.shape[1]
 
 
-def _forecast(problem: Problem, found: Estimate) -> Estimate:
-    return replace(found, interval=on_new_documents(problem.data.task, found.gain, *found.interval))
+def _blend_shares(chances: ndarray) -> ndarray:
+    """A blend is usually better than its best member, so the odds are evened out."""
+    shares = np.sqrt(chances + 1e-12)
+    shares /= shares.sum()
+    shares[shares < min(_MIN_SHARE, shares.max())] = 0
+    return shares / shares.sum()
+
+
+class _Search:
+    def __init__(self, problem: Problem, menu: Menu, deadline: float) -> None:
+        self.problem, self.menu, self.deadline = problem, menu, deadline
+        self.validation = CrossValidation(problem, menu.settings.folds, source_slice(problem))
+        self.represented = menu.representation(problem)
+        self.out_of_time = False
+
+    def candidate(self, recipe: Recipe, extras: Sequence[Extra]) -> Candidate:
+        return Candidate(recipe, with_extras(self.represented, extras), tuple(extras))
+
+    def tried(self, candidates: Sequence[Candidate]) -> list[Candidate]:
+        """Those that there was time for."""
+        trials = self.validation.run([(c.start, c.recipe) for c in candidates], self.deadline)
+        self.out_of_time |= not all(trials)
+        return [replace(c, trial=t) for c, t in zip(candidates, trials, strict=True) if t]
+
+    def against(self, held_out: HeldOut, other: Candidate) -> Estimate:
+        return on_new_text(self.problem, held_out.sequences, held_out.counts, other.counts)
+
+    def test_extras(self, favourite: Candidate) -> tuple[Candidate, list[Finding]]:
+        """The favourite without each extra that it is probably better without."""
+        findings: list[Finding] = []
+        spread = self.menu.settings.spread
+        for extra in self.menu.extras:
+            others = [other for other in favourite.extras if other is not extra]
+            for without in self.tried([self.candidate(favourite.recipe, others)]):
+                counts = np.array([favourite.counts, without.counts])
+                lead = extra.expected_lead * spread
+                helps = chances(counts, [lead, 0], spread, self.problem.seed)[0] >= 0.5
+                effect = self.against(favourite.trial.on_target, without)
+                findings.append(ExtraTested(extra.name, bool(helps), effect))
+                favourite = favourite if helps else without
+        return favourite, findings
 
 
 def choose_by_labels(problem: Problem, menu: Menu, alike: bool, deadline: float) -> Choice:
-    trials, represented = Trials(problem), menu.representation(problem)
-    recipes = [BASELINE, *menu.candidates(menu.settings.with_labels)]
-    with stage("cross-validating") as progress:
-        for n, recipe in enumerate(recipes):
-            if not trials.add(represented if n else problem, recipe, deadline):
-                break
-            progress((n + 1) / len(recipes))
-    n, late = len(trials.scored), len(trials.scored) < len(recipes)
-    if n < 2:
-        return keep_baseline(problem, "nothing else could be tried", out_of_time=late)
+    search = _Search(problem, menu, deadline)
+    first, *rivals = menu.candidates(menu.with_labels) or [BASELINE]
+    started = search.tried([Candidate(BASELINE, problem), search.candidate(first, menu.extras)])
+    if len(started) < 2:
+        problem = with_extras(problem, menu.extras)
+        return keep_baseline(problem, Reason.NOTHING_ELSE, extras=menu.extras, out_of_time=True)
+    baseline, favourite = started
+    favourite, findings = search.test_extras(favourite)
+    candidates = [favourite, *search.tried([replace(favourite, recipe=r) for r in rivals])]
 
-    names = [BASELINE, *map(menu.full, recipes[1:n])]
-    on_source, on_folds = zip(*map(trials.counts, np.eye(n)), strict=True)
-    found = [_forecast(problem, estimate(counts, on_folds[0], problem.seed)) for counts in on_folds]
-    tried = {recipe.name: result for recipe, result in zip(names, found, strict=True)}
+    names = [BASELINE, *(menu.full(candidate.recipe) for candidate in candidates)]
+    tried: dict[str, Estimate | None] = {
+        recipe.name: search.against(candidate.trial.on_target, baseline)
+        for recipe, candidate in zip(names, [baseline, *candidates], strict=True)
+    }
+    found: dict[str, Any] = {"tried": tried, "out_of_time": search.out_of_time}
+    found["held_out_baseline"] = baseline.trial.on_target
+    alike = alike and not favourite.extras
+    leads = [_BASELINE_LEAD_IF_ALIKE if alike else _BASELINE_LEAD, 0]
+    leads += [0 if alike else _RIVAL_LEAD] * (len(candidates) - 1)
     spread = menu.settings.spread
-    expected = [0, *[-spread] * (n - 1)] if alike else [-1.5 * spread, 0, *[-spread / 3] * (n - 2)]
-    shares = chances(np.array(on_folds), expected, spread, problem.seed)
-    units = f"{found[0].size:,} labelled target {problem.data.task.units}"
-    if shares[0] > (0.01 if alike else 0.5):
-        evidence = f"cross-validation on {units} gave only weak evidence for adapting"
-        return keep_baseline(problem, evidence, tried=tried, out_of_time=late)
-
-    # A blend is usually better than its best member, so the odds are evened out.
-    shares[0] = 0
-    shares = np.sqrt(shares) / np.sqrt(shares).sum()
-    shares[shares < min(_MIN_SHARE, shares.max())] = 0
-    shares /= shares.sum()
-    ranked = [k for k in np.argsort(-shares, kind="stable") if shares[k]]
-    source, folds = trials.counts(shares)
-    on_target = estimate(folds, on_folds[0], problem.seed)
-    if on_target.interval[1] < 0:
-        evidence = f"adapting lost in cross-validation on {units}"
-        return keep_baseline(problem, evidence, tried=tried, out_of_time=late)
-    return Choice(
-        blended([recipes[k](represented) for k in ranked], shares[ranked].tolist()),
-        [(names[k], float(shares[k])) for k in ranked],
-        f"cross-validation on {units} favours it"
-        if on_target.gain > 0
-        else f"it usually helps, and cross-validation on {units} cannot rule that out",
-        dict(tried),
-        on_target=_forecast(problem, on_target),
-        on_source=estimate(source, on_source[0], problem.seed) if len(source) else None,
-        out_of_time=late,
+    counts = np.array([candidate.counts for candidate in [baseline, *candidates]])
+    odds = chances(counts, [spread * lead for lead in leads], spread, problem.seed)
+    shares = _blend_shares(odds[1:])
+    blend = Trial(
+        *(HeldOut.blend(x, shares) for x in zip(*(c.trial for c in candidates), strict=True))
     )
+    on_target = search.against(blend.on_target, baseline)
+
+    reason = Reason.WON_ON_TARGET if on_target.gain > 0 else Reason.USUALLY_HELPS
+    if menu.settings.only:
+        reason = Reason.SUITS_START
+    elif odds[0] > (_KEEP_BASELINE_IF_ALIKE if alike else _KEEP_BASELINE):
+        reason = Reason.DOMAINS_ALIKE if alike else Reason.WEAK_EVIDENCE
+    elif estimate(blend.on_target.counts, baseline.counts, problem.seed).interval[1] < 0:
+        reason = Reason.LOST_ON_TARGET
+    if reason in (Reason.DOMAINS_ALIKE, Reason.WEAK_EVIDENCE, Reason.LOST_ON_TARGET):
+        unused = tuple(replace(finding, used=False) for finding in findings)  # type: ignore
+        held_out = baseline.trial.on_target
+        return keep_baseline(problem, reason, held_out=held_out, findings=unused, **found)
+
+    ranked = [n for n in np.argsort(-shares, kind="stable") if shares[n]]
+    members = side_by_side(partial(_solved, candidates[n]) for n in ranked)
+    on_source = None
+    if len(search.validation.source):
+        on_source = estimate(blend.on_source.counts, baseline.trial.on_source.counts, problem.seed)
+    return Choice(
+        blended(members, shares[ranked].tolist()),
+        [(names[n + 1], float(shares[n])) for n in ranked],
+        reason,
+        extras=favourite.extras,
+        held_out=blend.on_target,
+        on_target=on_target,
+        on_source=on_source,
+        findings=tuple(findings),
+        **found,
+    )
+
+
+def _solved(candidate: Candidate) -> Problem:
+    return candidate.recipe(candidate.start).solved()

@@ -4,7 +4,6 @@ import numpy as np
 from numpy import ndarray
 
 from ...adapt.problem import Problem
-from ...adapt.resampling import on_new_documents, paired_gain
 from ...adapt.settings import Count, Rate, Share
 from ...adapt.steps import step
 from ...crf.arrays import Weights
@@ -13,11 +12,12 @@ from ...features.templates import Templates
 from ...tasks.task import score
 from .view import BASE, OWN_LABEL, BaseLabels
 
-# Log-odds added to the base's own label. Under the last, nearly nothing is corrected.
+# A trust is the log-odds added to the base's own label. Under the last, little is corrected.
 _TRUSTS = (0.0, 1.0, 2.0, 3.5, 5.0, 8.0)
-_UNTESTED_TRUST = 3.5
-_PRIOR_TRUST = 3.3
-_RATE = 0.67
+_UNTESTED_TRUST = 3.5  # where no held-out labels can choose, the base wins all but clear cases
+_PRIOR_TRUST = 3.3  # a fit starts from a base that is right about 96% of the time
+_RATE = 0.67  # smaller steps than usual, so that a few labels do not undo that start
+_SOURCE_DROPOUT = 0.3  # keeps the fit of the base's labels from memorising its mistakes
 _TOLERANCE = 0.01  # more trust is preferred while it costs less than this share of the errors
 
 
@@ -61,7 +61,7 @@ def follow_base(
         inherited.sparse[reads_base[: len(inherited.sparse)]] = 0
     blind = problem.using(~reads_base).replace(prior=inherited, start=None)
     if len(problem.source):
-        blind = blind.replace(prior=blind.with_optimizer(dropout=0.3).source_model)
+        blind = blind.replace(prior=blind.with_optimizer(dropout=_SOURCE_DROPOUT).source_model)
     seeing = problem.replace(prior=_copying(problem, _PRIOR_TRUST), start=None).with_rate(_RATE)
     names, target = problem.data.source_names, problem.target
     given = [s for n, s in problem.sources.items() if names[n] != BASE and not len(target)]
@@ -75,7 +75,6 @@ def follow_base(
         return Weights.mix([weights, _copying(problem, trust)], [1, 1])
 
     trust, parts = _UNTESTED_TRUST, problem.folds(target, folds)
-    note = "No held-out target labels could test the result against the base."
     if len(parts) > 1:
         by_fold = []
         for held in parts:
@@ -85,21 +84,6 @@ def follow_base(
         counts = np.concatenate(by_fold, axis=1)
         errors = 1 - score(counts.sum(axis=1))
         best = np.flatnonzero(errors <= errors.min() * (1 + _TOLERANCE))[-1]
-        trust, note = _TRUSTS[best], _compared(problem, counts[best])
+        trust = _TRUSTS[best]
     solved = problem.only(taught).with_optimizer(dropout=dropout)
-    return solved.solved_by(trusting(corrector(taught), trust)).noting(note)
-
-
-def _compared(problem: Problem, counts: ndarray) -> str:
-    given, target = problem.data.tokens.given[BASE], problem.target
-    numbers = {label: n for n, label in enumerate(problem.data.labels)}
-    foreign = 0 if problem.data.task.name == "ner" else len(numbers)  # O, or never right
-    labels = np.array([numbers.get(word, foreign) for word in given.words])[given.ids]
-    before = problem.counts(target, labels[problem.tokens(target)])
-    gain, low, high = paired_gain(counts, before, problem.seed)
-    low, high = on_new_documents(problem.data.task, gain, low, high)
-    return (
-        f"On held-out target labels, {problem.data.task.measure} is {score(before.sum(0)):.1%} for "
-        f"the base and {score(counts.sum(0)):.1%} adapted ({100 * gain:+.1f} points, 95% interval "
-        f"{100 * low:+.1f} to {100 * high:+.1f}){'' if low > 0 else ': no clear gain'}."
-    )
+    return solved.solved_by(trusting(corrector(taught), trust))

@@ -1,35 +1,41 @@
 """Going on from the weights of a model of our own."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy import ndarray
 
+from ...adapt.build import check_labels
 from ...adapt.problem import Problem
-from ...adapt.settings import FeatureSettings, Settings
 from ...crf.arrays import Weights
+from ...features.index import KeyIndex
 from ...pipeline.model import Model
 from .view import BaseLabels
 
 
-def with_templates(settings: Settings, templates: Sequence[str]) -> Settings:
-    joined = list(dict.fromkeys([*templates, *settings.features.templates]))
-    return settings.model_copy(update={"features": FeatureSettings(templates=joined)})
-
-
 def with_labels(problem: Problem, tags: list[str]) -> Problem:
-    """With room for further labels."""
+    """The problem with further labels, which none of its examples may have."""
     old = problem.data.labels
     labels = problem.data.task.label_set({*old, *tags})
+    check_labels(problem.data.task, labels)
     moved = np.array([labels.index(label) for label in old], np.int32)
     codes = np.where(problem.codes >= 0, moved[np.maximum(problem.codes, 0)], problem.codes)
     return problem.replace(data=replace(problem.data, labels=labels), codes=codes)
 
 
-def continuing(problem: Problem, model: Model) -> Problem:
-    """With the model's features, and its weights as the prior. It changes the problem's index.
+def _with_features(problem: Problem, keys: ndarray) -> tuple[Problem, ndarray]:
+    """The problem with these features in its last block, and their numbers."""
+    *earlier, last = problem.featurizer.blocks
+    index = KeyIndex(last.index.keys)
+    rows = problem.featurizer.block_bounds()[-2] + index.add(keys)
+    featurizer = replace(problem.featurizer, blocks=(*earlier, replace(last, index=index)))
+    return problem.with_featurizer(featurizer, problem.inputs), rows
 
-    The problem must be new, and have the model's templates among its own.
+
+def continuing(problem: Problem, model: Model) -> Problem:
+    """With the model's features, and its weights as the prior.
+
+    The problem must have one block of features, whose templates include the model's.
     """
     old = model.featurizer
     if old.connectors != problem.featurizer.connectors:
@@ -43,12 +49,9 @@ def continuing(problem: Problem, model: Model) -> Problem:
             continue
         if block.view is not None:
             problem = problem.with_codes_view(block.view, block.templates)
-        last, start = problem.featurizer.blocks[-1], problem.featurizer.block_bounds()[-2]
-        new_rows.append(start + last.index.add(block.index.keys))
+        problem, rows = _with_features(problem, block.index.keys)
+        new_rows.append(rows)
         old_rows.append(first + np.arange(len(block.index)))
-    if (penalties := problem.feature_penalties) is not None:
-        inherited_penalties = np.ones(problem.n_features - len(penalties))
-        problem = problem.replace(feature_penalties=np.append(penalties, inherited_penalties))
     for view in old.views:
         problem = problem.with_dense_view(view)
 

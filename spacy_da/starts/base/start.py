@@ -1,102 +1,160 @@
-"""The problem of correcting a base pipeline."""
+"""Training that starts from a pipeline, and learns to correct it."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
+from typing import Any
 
 import numpy as np
+from spacy.language import Language
 
-from ...adapt.data import Corpora, to_tokens
+from ...adapt.data import Corpora, to_codes, to_tokens
+from ...adapt.findings import BaseLabelsAreSource, BaseOnlyHosts, BaseTypesKept, Finding, Routing
+from ...adapt.labellers import Labeller
 from ...adapt.problem import Problem
+from ...adapt.settings import load_settings, merged, shipped
 from ...data.bio import spans_from_tags
 from ...data.records import Mention, Record
 from ...errors import InputError
 from ...features.index import KeyIndex
 from ...features.tokens import Tokens
-from .correction import ENTITIES, Base
+from ...pipeline.model import Model
+from ...progress import stage
+from ...tasks import Task
+from ..start import Build, Draft, Materials, Start
 from .follow_step import leaning_on_base
+from .host import Base, open_base
 from .inheritance import continuing, with_labels
-from .pipeline import BasePipeline
 from .router import Router, learn_router
+from .saved import ENTITIES, SavedBase
 from .view import BASE, TEMPLATES, BaseLabels
 
-_COARSE_SAMPLE = 5000  # tokens
+_COARSE_SAMPLE = 5000  # tokens of each domain, from which each tag's usual POS is counted
 
 
-@dataclass(frozen=True, eq=False)
-class Basis:
-    pipeline: BasePipeline
-    saved: Base | None  # None where the base does not do the task, and only hosts our component
-    can_be_followed: bool  # whether it labels tokens, and knows every entity type
-    notes: list[str]
+@dataclass(frozen=True)
+class BaseStart(Start):
+    pipeline: Any  # a Language, or its name or folder
+    labels_text = True
 
+    def defaults(self, task: Task) -> Mapping[str, Any]:
+        return shipped("starts", "base")
 
-def based_problem(
-    pipeline: BasePipeline, corpora: Corpora, build: Callable[[Corpora], Problem]
-) -> tuple[Problem, Basis]:
-    task, model = pipeline.task, pipeline.model
-    labelled = [*chain.from_iterable(corpora.sources.values()), *corpora.target]
-    if not pipeline.doers:
-        if not labelled:
+    def arguments(self) -> dict[str, Any]:
+        if isinstance(self.pipeline, Language):
+            return {"base": f"{self.pipeline.lang}_{self.pipeline.meta['name']}"}
+        return {"base": os.fspath(self.pipeline)}
+
+    def host(self) -> Language:
+        with stage("loading the base"):
+            return open_base(self.pipeline)
+
+    def build(self, materials: Materials, build: Build) -> Draft:
+        task, labelled = materials.task, materials.corpora.labelled
+        base = Base.of(materials.nlp, task, task.labels_in(labelled))
+        if base.doers:
+            draft = _correcting(base, materials, build)
+        elif labelled:
+            draft = replace(build(materials), findings=(BaseOnlyHosts(),))
+        else:
             raise InputError(f"The base has no component for {task.name}: add --source PATH.")
-        note = f"The base has no component for {task.name}, so ours is added to it for all text."
-        return build(corpora), Basis(pipeline, None, False, [note])
+        base.add_component()
+        return draft
+
+
+def _correcting(base: Base, materials: Materials, build: Build) -> Draft:
+    task, model, corpora = base.task, base.model, materials.corpora
     if BASE in corpora.sources:
         raise InputError(f"With --base, no source may be called {BASE}. Give it another name.")
-
-    known, wanted = pipeline.known_words(), task.labels_in(labelled) or pipeline.labels
+    labelled, config = corpora.labelled, materials.config
+    known, wanted = base.known_words(), task.labels_in(labelled) or base.labels
     # Where the labels bring a new entity type, the base's O does not mean that there is none.
-    covers = task.name != "ner" or wanted <= pipeline.labels
-    given = pipeline.label_tokens(corpora.records) if pipeline.attribute else []
+    covers = task.name != "ner" or wanted <= base.labels
+    given = base.label_tokens(corpora.records) if base.attribute else []
     if corpora.unlabeled and covers and (model is None or not labelled):
         if given:
             pairs = zip(corpora.unlabeled, given[len(labelled) :], strict=True)
-            guessed = [_with_labels(pipeline, *pair, wanted) for pair in pairs]
+            guessed = [_with_labels(base, *pair, wanted) for pair in pairs]
             # Seen beside the same model's labels, these would teach nothing but to copy them.
             given = [[""] * len(record.words or ()) for record in guessed] + given
         else:
-            guessed = pipeline.label_spans(corpora.unlabeled)
-        corpora = replace(corpora, sources={BASE: guessed, **corpora.sources})
+            guessed = base.label_spans(corpora.unlabeled)
+        sources = {BASE: guessed, **corpora.sources}
+        corpora = replace(corpora, sources=sources, guessed_sources=frozenset([BASE]))
+    if covers and base.attribute:
+        config = merged(shipped("starts", "base-followed"), config)
+    if model is not None:
+        usual = load_settings(task.name, config).features.templates
+        templates = list(dict.fromkeys([*model.featurizer.blocks[0].templates, *usual]))
+        config = merged(config, {"features": {"templates": templates}})
 
-    problem = build(corpora)
+    draft = build(replace(materials, corpora=corpora, config=config))
+    problem = draft.problem
     if task.name != "ner":
         own = model.labels if model else []
-        problem = with_labels(problem, [*own, *_tag_set(pipeline, given, wanted)])
+        problem = with_labels(problem, [*own, *_tag_set(base, given, wanted)])
     if model is not None:
         problem = continuing(problem, model)
-    if pipeline.attribute:
+    if base.attribute:
         problem = leaning_on_base(_reading(problem, corpora, given))
 
-    router, notes = _route(pipeline, corpora, known)
-    if BASE in corpora.sources and not pipeline.attribute:
-        notes.append("The source includes the base's own labels for the unlabelled text.")
-    if task.name == "ner" and (kept := sorted(pipeline.labels - wanted)):
-        notes.append(
-            f"The labels never mention {', '.join(kept)}, so the base's entities of these types "
-            "are kept, except where an adapted entity overlaps one."
-        )
-    records = corpora.records
-    domains = problem.target, problem.source
-    sample = np.union1d(*(problem.sample(s, _COARSE_SAMPLE, in_tokens=True) for s in domains))
-    coarse = pipeline.coarse_tags(
-        [records[n] for n in problem.data.records[sample]], problem.data.labels
+    router, routing = _route(base, corpora, known)
+    findings: list[Finding] = [routing]
+    if BASE in corpora.sources and not base.attribute:
+        findings.append(BaseLabelsAreSource())
+    if task.name == "ner" and (kept := sorted(base.labels - wanted)):
+        findings.append(BaseTypesKept(kept))
+    saved = SavedBase(base.attribute, router, _coarse_tags(base, problem, corpora))
+    return replace(
+        draft,
+        problem=problem,
+        findings=tuple(findings),
+        incumbent=_as_labeller(base, problem, corpora),
+        finishing=(partial(_linked, saved, model),),
     )
-    saved = Base(pipeline.attribute, router, coarse)
-    return problem, Basis(pipeline, saved, covers and bool(pipeline.attribute), notes)
 
 
-def _tag_set(pipeline: BasePipeline, given: list[list[str]], wanted: set[str]) -> set[str]:
+def _linked(saved: SavedBase, earlier: Model | None, model: Model) -> Model:
+    """The model with its link to the base. It knows the words that our earlier model knew."""
+    words = [known.vocabulary.keys for known in (model, earlier) if known]
+    return replace(model, base=saved, vocabulary=KeyIndex(np.concatenate(words)))
+
+
+def _as_labeller(base: Base, problem: Problem, corpora: Corpora) -> Labeller:
+    """The base's labels. One that the model lacks is O for entities, and otherwise unknown."""
+    if base.attribute:
+        given = problem.data.tokens.given[BASE]
+        codes = to_codes(given.words, problem.labels)[given.ids]
+        if base.task.name == "ner":
+            codes = np.maximum(codes, 0)
+    else:
+        codes = np.full_like(problem.codes, -1)
+        tags = [
+            tag for record in base.label_spans(corpora.target) for tag in base.task.tags(record)
+        ]
+        if len(tags) == len(problem.target):
+            codes[problem.target] = to_codes(tags, problem.labels)
+    return Labeller("base", base.name, codes)
+
+
+def _coarse_tags(base: Base, problem: Problem, corpora: Corpora) -> dict[str, str]:
+    domains, records = (problem.target, problem.source), corpora.records
+    sample = np.union1d(*(problem.sample(s, _COARSE_SAMPLE, in_tokens=True) for s in domains))
+    return base.coarse_tags([records[n] for n in problem.data.records[sample]], problem.labels)
+
+
+def _tag_set(base: Base, given: list[list[str]], wanted: set[str]) -> set[str]:
     """The base's tags, which the target's few labels may not all show, if it shares its tag set."""
     seen = set(chain.from_iterable(given))
-    tags = (seen | pipeline.labels if pipeline.attribute == "TAG" else seen) - {"", "_SP", "SPACE"}
+    tags = (seen | base.labels if base.attribute == "TAG" else seen) - {"", "_SP", "SPACE"}
     return tags if 2 * len(tags & wanted) >= len(wanted) else set()
 
 
-def _with_labels(
-    pipeline: BasePipeline, record: Record, labels: list[str], wanted: set[str]
-) -> Record:
+def _with_labels(base: Base, record: Record, labels: list[str], wanted: set[str]) -> Record:
     new = Record(record.text, record.words, record.spaces)
-    if pipeline.attribute != ENTITIES:
+    if base.attribute != ENTITIES:
         words = zip(record.words or (), labels, strict=True)
         new.tags = [None if word.isspace() or tag in ("", "_SP") else tag for word, tag in words]
         return new
@@ -121,26 +179,16 @@ def _reading(problem: Problem, corpora: Corpora, given: list[list[str]]) -> Prob
     return problem.with_codes_view(BaseLabels(), TEMPLATES)
 
 
-def _route(
-    pipeline: BasePipeline, corpora: Corpora, known: KeyIndex
-) -> tuple[Router | None, list[str]]:
+def _route(base: Base, corpora: Corpora, known: KeyIndex) -> tuple[Router | None, Routing]:
     def text(records: list[Record]) -> Tokens:
         return Tokens.of(record.words or () for record in records)
 
     if not (target := corpora.target + corpora.unlabeled):
-        return None, ["With no target text to tell Docs apart by, all get the adapted model."]
-    router, share = learn_router(text(target), known, pipeline.nlp.Defaults.stop_words)
-    notes = [
-        f"Docs that resemble the target get the adapted model ({share:.0%} of held-out target "
-        "texts do); others stay as the base annotates them."
-    ]
-    for name, records in corpora.sources.items():
-        if name != BASE:
-            taken = router.accepts(text(records)).mean()
-            notes.append(f"{taken:.0%} of the texts in {name} get the adapted model too.")
-    if len(notes) == 1:
-        notes.append(
-            "No other text was given, so what the base loses there is not measured: check it with "
-            "`spacy-da evaluate`, or pin the component's `domain`."
-        )
-    return router, notes
+        return None, Routing(None, {})
+    router, share = learn_router(text(target), known, base.nlp.Defaults.stop_words)
+    of_sources = {
+        name: float(router.accepts(text(records)).mean())
+        for name, records in corpora.sources.items()
+        if name != BASE
+    }
+    return router, Routing(share, of_sources)

@@ -1,68 +1,128 @@
-"""A teacher that reads an encoder's states, and a plain student that learns from it."""
+"""Training that starts from an encoder's states, and a plain student that learns from it."""
 
+import os
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ...adapt.auto import MIN_LABELLED
+from ...adapt.auto import possible_recipes
+from ...adapt.extras import Extra, with_extras
+from ...adapt.findings import Distilled, EncoderReadPart, Finding
 from ...adapt.problem import IGNORED, UNLABELED, Problem
 from ...adapt.recipes import load_recipe
-from ...adapt.settings import load_settings
-from ...training.request import EncoderSettings
+from ...adapt.settings import Count, Positive, Section, explained, load_settings, merged, shipped
+from ...tasks import Task
+from ..start import Build, Draft, Materials, Start
 from . import tune_step  # noqa: F401 (registers the step)
 from .states import encoder_of, text_in_use, with_states
-from .view import Encoder, EncoderStates, remembering
+from .view import Encoder, EncoderStates, remembering, require_transformers
 
 _READ_COUNTS = ("context-vectors", "clusters")  # steps that need only the text's word counts
 
 
-def learns_from_text(problem: Problem, methods: Sequence[str], config: Mapping[str, Any]) -> bool:
-    task, names = problem.data.task.name, [name for name in methods if name != "auto"]
-    if "auto" in methods:
-        if len(problem.folds(problem.target, MIN_LABELLED)) < MIN_LABELLED:
-            return True
-        search = load_settings(task, config).auto
-        names += [search.representation, *search.with_labels]
-    steps = (step for name in names for step in load_recipe(name, task, config).steps)
-    needs = {need for step in steps if step.name not in _READ_COUNTS for need in step.needs}
-    partly_labelled = (problem.codes[problem.tokens(problem.unlabeled)] >= 0).any()
-    return bool(needs & {"unlabeled", "text"} or partly_labelled)
+class EncoderSettings(Section):
+    student: str  # the recipe for --distill
+    length: Positive  # the feature scale: the length of a standardised state
+    max_source: Count  # tokens, where the target has labels
+    max_source_alone: Count
+    max_unlabeled: Count
 
 
-def with_encoder(
-    problem: Problem, name: str, settings: EncoderSettings, reads_text: bool
-) -> tuple[Problem, list[str]]:
-    """Text past the settings' limits is left out, which the lines for the verdict say."""
-    room = settings.max_source if len(problem.target) else settings.max_source_alone
-    used, sizes = [problem.target], np.diff(problem.data.tokens.starts)
-    sources = sorted(problem.sources.values(), key=len)
-    for n, sequences in enumerate(sources):  # in equal shares, and what a small one leaves
-        used.append(problem.sample(sequences, max(1, room // (len(sources) - n)), in_tokens=True))
-        room -= int(sizes[np.unique(problem.data.records[used[-1]])].sum())
-    taken, offered, notes = sum(map(len, used[1:])), len(problem.source), []
-    if taken < offered:
-        setting = "max_source" if len(problem.target) else "max_source_alone"
-        notes.append(
-            f"The encoder read {taken:,} of the {offered:,} source {problem.data.task.units}; "
-            f"--set encoder.{setting}=TOKENS changes that."
+@dataclass(frozen=True)
+class EncoderStart(Start):
+    name: str
+    distill: bool
+    settings: EncoderSettings
+    user_config: Mapping[str, Any]  # the student's settings are these, without our defaults
+
+    @classmethod
+    def of(
+        cls,
+        encoder: str | os.PathLike[str],
+        distill: bool,
+        task: Task,
+        user_config: Mapping[str, Any],
+    ) -> "EncoderStart":
+        require_transformers()
+        with explained("encoder."):
+            given = merged(shipped("starts", f"encoder-{task.name}"), user_config)["encoder"]
+            settings = EncoderSettings.model_validate(given)
+        folder = Path(encoder).expanduser()
+        # A folder is made absolute, so that the pipeline finds it from anywhere.
+        name = str(folder.resolve()) if folder.is_dir() else os.fspath(encoder)
+        return cls(name, distill, settings, user_config)
+
+    def defaults(self, task: Task) -> Mapping[str, Any]:
+        return shipped("starts", f"encoder-{task.name}")
+
+    def arguments(self) -> dict[str, Any]:
+        return {"encoder": self.name, "distill": self.distill}
+
+    def build(self, materials: Materials, build: Build) -> Draft:
+        draft = build(materials)
+        teacher, findings = self._with_states(draft.problem, _reads_text(draft, materials.methods))
+        return replace(
+            draft,
+            problem=teacher,
+            findings=(*draft.findings, *findings),
+            teach=partial(self._teach, draft.problem) if self.distill else None,
         )
-    if reads_text:
-        used.append(problem.sample(problem.unlabeled, settings.max_unlabeled, in_tokens=True))
-    unread = np.delete(np.arange(len(problem.parts)), np.concatenate(used))
-    problem, encoder = problem.hiding(unread, IGNORED), Encoder(name)
-    with remembering():
-        states = encoder(text_in_use(problem)[0])
-        view = EncoderStates.standardising(encoder, states, settings.length)
-        return with_states(problem, view), notes
+
+    def _with_states(self, problem: Problem, reads_text: bool) -> tuple[Problem, list[Finding]]:
+        """Text past the settings' limits is left out."""
+        limit = "max_source" if len(problem.target) else "max_source_alone"
+        room, sizes = getattr(self.settings, limit), np.diff(problem.data.tokens.starts)
+        used, sources = [problem.target], sorted(problem.sources.values(), key=len)
+        for n, sequences in enumerate(sources):  # in equal shares, and what a small one leaves
+            share = max(1, room // (len(sources) - n))
+            used.append(problem.sample(sequences, share, in_tokens=True))
+            room -= int(sizes[np.unique(problem.data.records[used[-1]])].sum())
+        read, offered = sum(map(len, used[1:])), len(problem.source)
+        if reads_text:
+            used.append(self._text_sample(problem))
+        unread = np.delete(np.arange(len(problem.parts)), np.concatenate(used))
+        problem, encoder = problem.hiding(unread, IGNORED), Encoder(self.name)
+        with remembering():
+            states = encoder(text_in_use(problem)[0])
+            view = EncoderStates.standardising(encoder, states, self.settings.length)
+            problem = with_states(problem, view)
+        return problem, [EncoderReadPart(read, offered, limit)] if read < offered else []
+
+    def _text_sample(self, problem: Problem) -> np.ndarray:
+        return problem.sample(problem.unlabeled, self.settings.max_unlabeled, in_tokens=True)
+
+    def _teach(
+        self, plain: Problem, teacher: Problem, extras: Sequence[Extra]
+    ) -> tuple[Problem, Finding]:
+        """The problem without the encoder, solved with the teacher's labels for its text."""
+        sample, view = self._text_sample(plain), encoder_of(teacher)
+        assert view is not None
+        parts = np.full_like(teacher.parts, IGNORED)
+        parts[sample] = UNLABELED
+        labels = with_states(teacher.replace(parts=parts), view, view).predict(
+            sample, teacher.model
+        )
+        task = plain.data.task.name
+        fit = load_settings(task, self.user_config).fit
+        hidden = np.intersect1d(plain.target, np.flatnonzero(teacher.parts == IGNORED))
+        student = with_extras(plain.hiding(hidden, IGNORED), extras).replace(
+            optimizer=fit.make_optimizer(plain.seed, plain.optimizer.threads),
+            **fit.model_dump(include={"penalty", "margin", "temperature"}),
+        )
+        recipe = load_recipe(self.settings.student, task, self.user_config)
+        return recipe(student.relabelled(sample, labels)), Distilled(len(sample))
 
 
-def taught_by(teacher: Problem, student: Problem, settings: EncoderSettings) -> tuple[Problem, int]:
-    """The student's problem, with the teacher's labels on so many unlabelled sequences."""
-    sample = student.sample(student.unlabeled, settings.max_unlabeled, in_tokens=True)
-    view = encoder_of(teacher)
-    assert view is not None
-    parts = np.full_like(teacher.parts, IGNORED)
-    parts[sample] = UNLABELED
-    reader = with_states(teacher.replace(parts=parts), view, view)
-    return student.relabelled(sample, reader.predict(sample, teacher.model)), len(sample)
+def _reads_text(draft: Draft, methods: Sequence[str]) -> bool:
+    """Encoding is slow, so the unlabelled text is read only if something will learn from it."""
+    recipes = [
+        r for method in methods for r in possible_recipes(method, draft.problem, draft.config)
+    ]
+    steps = (step for recipe in recipes for step in recipe.steps if step.name not in _READ_COUNTS)
+    if any({"unlabeled", "text"} & set(step.needs) for step in steps):
+        return True
+    return any(extra.labels_text for extra in draft.extras)

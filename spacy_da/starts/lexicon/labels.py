@@ -6,7 +6,6 @@ from numpy import ndarray
 from ...adapt.problem import UNLABELED, Problem
 from ...crf.arrays import UNKNOWN, ranges
 from ...data.records import NAMELESS
-from ..base.view import BASE
 from .view import Lexicon, Matches
 
 _MIN_CHANCE = 0.1
@@ -29,10 +28,8 @@ def _instances(problem: Problem, matches: Matches) -> tuple[ndarray, ndarray]:
     return np.array([numbers.get(pair, -1) for pair in pairs], int), np.ones_like(matches.lengths)
 
 
-def with_partial_labels(
-    problem: Problem, lexicon: Lexicon, matches: Matches
-) -> tuple[Problem, int]:
-    """Also gives how many matches became labels.
+def partial_labels(problem: Problem, lexicon: Lexicon, matches: Matches) -> tuple[ndarray, int]:
+    """The (N,) labels that the matches give to the unlabelled text, and how many give one.
 
     An entry that the sources mostly label otherwise gives none. The target's labels are not
     asked, so that they can still be held out.
@@ -49,10 +46,10 @@ def with_partial_labels(
         usable[usable] = _plausible(
             problem, matches.entries[usable], firsts[usable], opening[usable]
         )
-    codes = problem.codes.copy()
+    codes = np.full_like(problem.codes, UNKNOWN)
     codes[ranges(firsts[usable], lengths[usable])] = np.repeat(later[usable], lengths[usable])
     codes[firsts[usable]] = opening[usable]
-    return problem.replace(codes=codes), int(usable.sum())
+    return codes, int(usable.sum())
 
 
 def _plausible(problem: Problem, entries: ndarray, firsts: ndarray, labels: ndarray) -> ndarray:
@@ -72,4 +69,4 @@ def _plausible(problem: Problem, entries: ndarray, firsts: ndarray, labels: ndar
 
 def _is_corpus(problem: Problem, parts: ndarray) -> ndarray:
     """A base's guesses are what the list should correct, so they have no vote."""
-    return np.isin(parts, [n for n, name in enumerate(problem.data.source_names) if name != BASE])
+    return (parts >= 0) & ~np.isin(parts, problem.data.guessed_sources)

@@ -1,37 +1,66 @@
-"""Reading the word lists that --lexicon names, and giving them to a problem."""
+"""Training that starts from word lists."""
 
 import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
-from ...adapt.problem import Problem
+import numpy as np
+
+from ...adapt.extras import Extra
+from ...adapt.findings import LexiconMatched
+from ...adapt.problem import UNLABELED, Problem
 from ...data.records import NAMELESS
-from .labels import with_partial_labels
+from ...progress import stage
+from ..start import Build, Draft, Materials, Start
+from .labels import partial_labels
 from .view import Lexicon
 
 logger = logging.getLogger("spacy_da")
 
 
-def with_lexicon(problem: Problem, lexicon: Lexicon) -> tuple[Problem, str]:
-    """Its matches as features and as partial labels, and a line for the verdict."""
-    task, tokens = problem.data.task, problem.data.tokens
-    listed = {name for some in lexicon.classes for name in some if not name.startswith(NAMELESS)}
-    foreign = sorted(listed - set(task.names(problem.data.labels)))
-    if foreign and task.name != "textcat":
-        logger.warning(
-            "The labelled data never has the lexicon's %s, so those entries are only features.",
-            ", ".join(foreign[:8]),
+@dataclass(frozen=True)
+class LexiconStart(Start):
+    entries: Mapping[str, list[str]]  # by label
+
+    def build(self, materials: Materials, build: Build) -> Draft:
+        draft = build(materials)
+        problem = draft.problem
+        with stage("indexing the lexicon"):
+            lexicon = Lexicon.of(self.entries)
+        templates, matches = _templates(problem), lexicon.find(problem.data.tokens)
+        if not len(matches.firsts):
+            logger.warning(
+                "No entry of the lexicon occurs in the training text, so it has no effect."
+            )
+        codes, taught = np.full_like(problem.codes, -1), 0
+        if problem.data.task.name != "textcat":
+            self._warn_of_foreign_labels(problem)
+            codes, taught = partial_labels(
+                problem.with_codes_view(lexicon, templates), lexicon, matches
+            )
+
+        def add(problem: Problem) -> Problem:
+            """The matches become features everywhere, and labels on the unlabelled text."""
+            labelled = (codes >= 0) & np.repeat(problem.parts == UNLABELED, problem.lengths)
+            problem = problem.replace(codes=np.where(labelled, codes, problem.codes))
+            return problem.with_codes_view(lexicon, templates)
+
+        return replace(
+            draft,
+            extras=(*draft.extras, Extra("lexicon", add, labels_text=taught > 0)),
+            findings=(*draft.findings, LexiconMatched(len(matches.firsts), taught)),
         )
-    templates = ["text[0]"]
+
+    def _warn_of_foreign_labels(self, problem: Problem) -> None:
+        listed = {name for name in self.entries if not name.startswith(NAMELESS)}
+        if foreign := sorted(listed - set(problem.data.task.names(problem.labels))):
+            logger.warning(
+                "The labelled data never has the lexicon's %s, so those entries are only features.",
+                ", ".join(foreign[:8]),
+            )
+
+
+def _templates(problem: Problem) -> list[str]:
     if problem.featurizer.has_places:
-        templates += ["text[head]", "text[first]+text[last]"]
-    elif not task.classifies_spans:
-        templates += ["text[-1]", "text[1]"]
-    matches = lexicon.find(tokens)
-    if not len(matches.firsts):
-        logger.warning("No entry of the lexicon occurs in the training text, so it has no effect.")
-    problem, taught = problem.with_codes_view(lexicon, templates), 0
-    if task.name != "textcat":
-        problem, taught = with_partial_labels(problem, lexicon, matches)
-    return problem, (
-        f"The lexicon matches {len(matches.firsts):,} times in the training text; {taught:,} of "
-        "those are labels on unlabelled text."
-    )
+        return ["text[0]", "text[head]", "text[first]+text[last]"]
+    return ["text[0]"] if problem.data.task.classifies_spans else ["text[0]", "text[-1]", "text[1]"]

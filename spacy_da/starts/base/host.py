@@ -2,12 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from spacy.language import Language
+from spacy.morphology import Morphology
 from spacy.tokens import Doc
 
 from ...data.records import Mention, Record
@@ -20,7 +22,7 @@ from ...pipeline.model import Model
 from ...pipeline.saving import load_pipeline
 from ...progress import stage
 from ...tasks import Task
-from .correction import ENTITIES, labels_of
+from .saved import ENTITIES, labels_of
 
 _ASSIGNS = {"pos": {"token.tag", "token.pos"}, "ner": {"doc.ents"}, "textcat": {"doc.cats"}}
 _READ_TAGS = {"attribute_ruler", "lemmatizer"}
@@ -29,22 +31,23 @@ _MAX_TOKENS = 1000  # a longer text is given to the base in parts, which bounds 
 
 
 def open_base(base: Any) -> Language:
-    """A pipeline of our own to change."""
-    if not isinstance(base, Language):
-        return load_pipeline(base)
-    return type(base).from_config(base.config).from_bytes(base.to_bytes())
+    """A pipeline of our own to change.
+
+    A copy by `from_bytes` would lose an entity ruler's phrases and any custom tokenizer.
+    """
+    return deepcopy(base) if isinstance(base, Language) else load_pipeline(base)
 
 
 @dataclass(frozen=True, eq=False)
-class BasePipeline:
+class Base:
     nlp: Language
     task: Task
-    doers: list[str]  # the components that do the task
+    doers: list[str]  # the names of the components that do the task
     before: str | None  # the component that ours goes before
     attribute: str | None  # where its labels for tokens are
 
     @classmethod
-    def of(cls, nlp: Language, task: Task, labels: set[str]) -> "BasePipeline":
+    def of(cls, nlp: Language, task: Task, labels: set[str]) -> "Base":
         """`labels` are those of the labelled files."""
         names, metas = nlp.pipe_names, {name: nlp.get_pipe_meta(name) for name in nlp.pipe_names}
         doers = [
@@ -66,6 +69,10 @@ class BasePipeline:
             return cls(nlp, task, doers, before, "POS")
         return cls(nlp, task, doers, next(iter(readers), None), "TAG" if doers else None)
 
+    @property
+    def name(self) -> str:
+        return f"{self.nlp.lang}_{self.nlp.meta['name']}"
+
     @cached_property
     def model(self) -> Model | None:
         """Where one of our own components does the task."""
@@ -74,8 +81,15 @@ class BasePipeline:
 
     @property
     def labels(self) -> set[str]:
-        pipes = map(self.nlp.get_pipe, self.doers)
-        return {label for pipe in pipes for label in getattr(pipe, "labels", ())}
+        """Those that it declares for the task. A morphologizer's labels are not tags."""
+        labels: set[str] = set()
+        for name in self.doers:
+            own = getattr(self.nlp.get_pipe(name), "labels", ())
+            if "token.morph" not in self.nlp.get_pipe_meta(name).assigns:
+                labels.update(own)
+            elif self.attribute == "POS":
+                labels.update(filter(None, (Morphology.feats_to_dict(x).get("POS") for x in own)))
+        return labels
 
     def known_words(self) -> KeyIndex:
         """Hashes. Ask before the pipeline reads any text, which adds to its strings."""
@@ -151,6 +165,19 @@ class BasePipeline:
             free = (f"{name}_base{n or ''}" for n in range(len(taken) + 1))
             nlp.rename_pipe(name, next(other for other in free if other not in taken))
         nlp.add_pipe(name, before=self.before)
+        _disown(nlp.meta)
+
+
+def _disown(meta: dict[str, Any]) -> None:
+    """The result is the user's own pipeline. It keeps the base's licence, and credits it."""
+    origin = {"name": f"{meta['lang']}_{meta['name']} {meta['version']}"}
+    origin |= {key: meta[key] for key in ("author", "url", "license") if meta.get(key)}
+    meta.update(
         # Under the base's name, a package of the result would replace the base when installed.
-        nlp.meta["name"] = nlp.meta["name"].removesuffix("_adapted") + "_adapted"
-        nlp.meta.pop("performance", None)
+        name=meta["name"].removesuffix("_adapted") + "_adapted",
+        version="0.0.0",
+        description=f"Adapted from {origin['name']} with spacy-da.",
+        sources=[origin, *(meta.get("sources") or ())],
+        **dict.fromkeys(["author", "email", "url"], ""),
+    )
+    meta.pop("performance", None)

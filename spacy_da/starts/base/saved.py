@@ -1,7 +1,7 @@
-"""What a component keeps about the pipeline that it corrects."""
+"""What a saved model keeps about the pipeline that it corrects."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -15,7 +15,9 @@ from ...errors import InputError
 from ...features.index import KeyIndex
 from ...features.tokens import Tokens
 from ...features.views import State
+from ...pipeline.model import BaseLink
 from .router import Router
+from .view import BASE
 
 ENTITIES = "ENT_TYPE"
 _ATTRIBUTES = (None, "TAG", "POS", ENTITIES)
@@ -23,10 +25,18 @@ _PREFIXES = {1: "I-", 3: "B-"}  # by spaCy's ENT_IOB
 
 
 @dataclass(frozen=True, eq=False)
-class Base:
+class SavedBase(BaseLink):
     attribute: str | None  # the Token attribute that holds the base's labels, if they are read
     router: Router | None  # without one, all text counts as the target's
     coarse_tags: dict[str, str] = field(default_factory=dict)  # each label's UPOS
+
+    def with_base_labels(self, tokens: Tokens, docs: Sequence[Doc], pieces: ndarray) -> Tokens:
+        if self.attribute is None:
+            return tokens
+        return replace(tokens, given={BASE: labels_of_pieces(docs, self.attribute, pieces)})
+
+    def accepts(self, read: Callable[[], Tokens]) -> ndarray | None:
+        return None if self.router is None else self.router.accepts(read())
 
     def state(self) -> State:
         settings: dict[str, Any] = {"attribute": self.attribute, "coarse_tags": self.coarse_tags}

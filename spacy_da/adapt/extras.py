@@ -1,0 +1,22 @@
+"""Outside knowledge, such as word vectors or a word list, which may help or harm."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from .problem import Problem
+
+
+@dataclass(frozen=True, eq=False)
+class Extra:
+    """A named recipe always gets it. `auto` first tests whether it helps."""
+
+    name: str
+    add: Callable[[Problem], Problem]
+    labels_text: bool = False  # whether it also labels some of the unlabelled text
+    expected_lead: float = 0.5  # what it usually adds, in units of the setting `auto.spread`
+
+
+def with_extras(problem: Problem, extras: Iterable[Extra]) -> Problem:
+    for extra in extras:
+        problem = extra.add(problem)
+    return problem

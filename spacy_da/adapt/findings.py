@@ -1,0 +1,111 @@
+"""What training finds out, as data. `analysis.wording` turns it into sentences."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A measured comparison of a model with another. Scores are shares of 1."""
+
+    baseline: float  # the other's score
+    score: float
+    interval: tuple[float, float]  # of the gain, at 95%
+    score_interval: tuple[float, float]
+    size: int  # the sequences that were scored
+
+    @property
+    def gain(self) -> float:
+        return self.score - self.baseline
+
+
+class Reason(Enum):
+    """Why a recipe was used."""
+
+    NAMED = auto()
+    SUITS_START = auto()
+    NO_TARGET_DATA = auto()
+    LITTLE_TARGET_DATA = auto()
+    DOMAINS_ALIKE = auto()
+    NOTHING_ELSE = auto()
+    WEAK_EVIDENCE = auto()
+    LOST_ON_TARGET = auto()
+    LOST_ON_SOURCES = auto()
+    RAN_AWAY = auto()
+    WON_ON_TARGET = auto()
+    USUALLY_HELPS = auto()
+    WORDS_DIFFER = auto()
+
+
+class Finding:
+    """A fact that a starting point or a search adds to the verdict."""
+
+
+@dataclass(frozen=True)
+class BaseOnlyHosts(Finding):
+    """The base has no component for the task."""
+
+
+@dataclass(frozen=True)
+class BaseTypesKept(Finding):
+    types: list[str]  # which the labelled files never mention
+
+
+@dataclass(frozen=True)
+class BaseLabelsAreSource(Finding):
+    """The base's labels for the unlabelled text are learnt from."""
+
+
+@dataclass(frozen=True)
+class Routing(Finding):
+    """The share of texts that get the adapted model, and not the base's labels."""
+
+    of_target: float | None  # None where there was no target text, so that all texts get it
+    of_sources: dict[str, float]
+
+
+@dataclass(frozen=True)
+class EncoderReadPart(Finding):
+    read: int  # source sequences
+    offered: int
+    setting: str  # the limit that applied
+
+
+@dataclass(frozen=True)
+class Distilled(Finding):
+    """The saved model is a student, so the estimates are its teacher's."""
+
+    sequences: int  # that the teacher labelled
+
+
+@dataclass(frozen=True)
+class LexiconMatched(Finding):
+    matches: int
+    labels: int  # the matches that label unlabelled text
+
+
+@dataclass(frozen=True)
+class UnevenWeights(Finding):
+    effective_size: float
+    size: int
+
+
+@dataclass(frozen=True)
+class EntityReserve(Finding):
+    factor: float  # how many times more entities a model bent on recall finds in the target
+
+
+@dataclass(frozen=True)
+class ExtraTested(Finding):
+    """Whether word vectors or a lexicon are used, and what they add where labels can tell."""
+
+    name: str
+    used: bool
+    effect: Estimate | None
+
+
+@dataclass(frozen=True)
+class StepNote(Finding):
+    """What a step, which may be the user's own, had to say."""
+
+    text: str

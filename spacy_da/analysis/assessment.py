@@ -1,0 +1,98 @@
+"""Judging a choice against what the user had before."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy import ndarray
+
+from ..adapt.auto.choice import Choice
+from ..adapt.findings import Finding, StepNote
+from ..adapt.forecast import on_new_text
+from ..adapt.held_out import HeldOut
+from ..adapt.labellers import Labeller
+from ..adapt.problem import Problem
+from ..adapt.weighting import uneven_weights
+from ..tasks.task import score
+from .verdict import Incumbent, Regression, Sizes, Verdict
+
+_MIN_SUPPORT, _MIN_DROP = 5, 0.1  # fewer examples of a label, or a smaller fall, may be chance
+
+
+def unadapted(problem: Problem) -> Problem:
+    """A model of the sources alone, whatever their weights, or else of the target's labels."""
+    if not len(problem.source):
+        return problem
+    alone = problem.only(problem.source)
+    for sequences in problem.sources.values():
+        alone = alone.scaled(sequences, 1 / problem.sequence_weights[sequences].mean())
+    return alone
+
+
+def assess(
+    plain: Problem, choice: Choice, labeller: Labeller | None, findings: Sequence[Finding]
+) -> Verdict:
+    """`plain` is the problem before any recipe, and `labeller` what the user had, if anything."""
+    incumbent = Incumbent("source model" if len(plain.source) else "baseline")
+    if labeller is not None:
+        incumbent = Incumbent(labeller.kind, labeller.name)
+    expected, regressions = None, []
+    if (held_out := choice.held_out) is not None:
+        sequences, before = held_out.sequences, _earlier_path(plain, choice, labeller)
+        if before is not None:
+            expected = on_new_text(
+                plain, sequences, held_out.counts, plain.counts(sequences, before)
+            )
+            regressions = _regressions(held_out, before)
+    notes = map(StepNote, choice.problem.all_notes)
+    weights = filter(None, [uneven_weights(choice.problem)])
+    return Verdict(
+        task=plain.data.task,
+        sizes=Sizes(len(plain.source), len(plain.target), len(plain.unlabeled)),
+        blend={recipe.name: share for recipe, share in choice.blend},
+        reason=choice.reason,
+        incumbent=incumbent,
+        expected=expected,
+        regressions=regressions,
+        on_target=choice.on_target,
+        on_source=choice.on_source,
+        on_left_out=choice.on_left_out,
+        candidates=choice.tried,
+        findings=(*choice.findings, *findings, *notes, *weights),
+        word_shift=choice.shift,
+        out_of_time=choice.out_of_time,
+    )
+
+
+def _earlier_path(plain: Problem, choice: Choice, labeller: Labeller | None) -> ndarray | None:
+    """The incumbent's labels for the held-out sequences."""
+    assert choice.held_out is not None
+    sequences = choice.held_out.sequences
+    if labeller is not None:
+        return labeller.codes[plain.tokens(sequences)]
+    if len(plain.source):
+        return unadapted(plain).predict(sequences)
+    return choice.held_out_baseline.path if choice.held_out_baseline else None
+
+
+def _by_class(problem: Problem, gold: ndarray, path: ndarray) -> ndarray:
+    """(classes, 3): the correct, predicted and gold items of each class."""
+    counts, classes = problem.data.task.counts(problem.labels, gold, path), problem.classes
+    columns = (
+        np.bincount(classes[labels], counts[:, column] * (labels >= 0), classes.max() + 1)
+        for column, labels in enumerate([gold, path, gold])
+    )
+    return np.column_stack(list(columns))
+
+
+def _regressions(held_out: HeldOut, before: ndarray) -> list[Regression]:
+    """The labels whose F1 fell, the worst first."""
+    problem = held_out.truth
+    gold = problem.codes[problem.tokens(held_out.sequences)]
+    old, new = (_by_class(problem, gold, path) for path in (before, held_out.path))
+    rows = zip(problem.data.task.classes(problem.labels)[0], old, new, strict=True)
+    found = [
+        Regression(name, float(score(was)), float(score(now)), int(now[2]))
+        for name, was, now in rows
+        if now[2] >= _MIN_SUPPORT and score(was) - score(now) >= _MIN_DROP
+    ]
+    return sorted(found, key=lambda regression: regression.after - regression.before)

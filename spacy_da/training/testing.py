@@ -1,0 +1,64 @@
+"""Scoring a job's models on a test file."""
+
+import logging
+from typing import Any
+
+from numpy import ndarray
+
+from ..adapt.findings import Estimate
+from ..adapt.problem import Problem
+from ..adapt.resampling import estimate
+from ..analysis.assessment import unadapted
+from ..analysis.evaluation import predict_matches
+from ..analysis.scoring import count_matches
+from ..data.records import Record
+from ..formats.inputs import Reader
+from .export import finished_pipeline
+from .prepare import Job
+
+logger = logging.getLogger("spacy_da")
+
+_RUN = 30  # so many characters in a row, without spaces, seldom occur twice by chance
+_NOTABLE_OVERLAP = 0.1
+
+
+def read_test(job: Job, corpus: Any) -> list[Record]:
+    gold = Reader(job.request.task, job.request.reading).labelled(corpus, "test")
+    if (share := _overlap(gold, job.labelled)) > _NOTABLE_OVERLAP:
+        logger.warning("%.0f%% of the test text is training data, so it flatters.", 100 * share)
+    return gold
+
+
+def _overlap(test: list[Record], learnt: list[Record]) -> float:
+    """The share of the test text that is a training text, however either was cut into texts."""
+    by_start: dict[str, set[str]] = {}
+    for text in map(_unspaced, learnt):
+        by_start.setdefault(text[:_RUN], set()).add(text)
+    seen = size = 0
+    for text in map(_unspaced, test):
+        size, at = size + len(text), 0
+        while at < len(text):
+            copies = by_start.get(text[at : at + _RUN], ())
+            length = max((len(copy) for copy in copies if text.startswith(copy, at)), default=0)
+            seen, at = seen + length, at + max(length, 1)
+    return seen / max(size, 1)
+
+
+def _unspaced(record: Record) -> str:
+    return "".join(record.text.split())
+
+
+def counts_on(job: Job, problem: Problem, gold: list[Record], base_alone: bool = False) -> ndarray:
+    """(records, 3) counts for the job's pipeline with this problem's solution."""
+    nlp, task = finished_pipeline(job, problem), job.request.task
+    with nlp.select_pipes(disable=[task.component] * base_alone):
+        return count_matches(predict_matches(nlp, task, gold))
+
+
+def before_and_after(job: Job, solved: Problem, gold: list[Record]) -> Estimate:
+    incumbent = job.draft.incumbent
+    if incumbent is not None and incumbent.kind == "base":
+        before = counts_on(job, solved, gold, base_alone=True)
+    else:
+        before = counts_on(job, unadapted(job.problem), gold)
+    return estimate(counts_on(job, solved, gold), before, job.request.seed)
