@@ -14,7 +14,9 @@ from spacy_da.adapt.recipes import load_recipe
 from spacy_da.analysis.evaluation import predict_matches
 from spacy_da.analysis.scoring import summarise
 from spacy_da.tasks import get_task
-from spacy_da.training.prepare import Job, Request, prepare
+from spacy_da.training.export import finished_pipeline
+from spacy_da.training.prepare import Job, prepare
+from spacy_da.training.request import Request
 
 CHAPTER_3 = ["pos/biomedical", "entity-type/conversation", "entity-type/vlog", "textcat/inbox"]
 CONFIG = {

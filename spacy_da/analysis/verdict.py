@@ -61,11 +61,12 @@ class Verdict:
     findings: tuple[Finding, ...] = ()
     word_shift: float | None = None
     out_of_time: bool = False
+    uses_start: bool = False  # whether the model builds on a base, an encoder or an extra
     wants_text: bool = False  # whether unlabelled text was not given, and would be used
 
     @property
     def adapted(self) -> bool:
-        return list(self.blend) != ["baseline"]
+        return list(self.blend) != ["baseline"] or self.uses_start
 
     @property
     def loses_on_source(self) -> bool:

@@ -140,7 +140,7 @@ def _finding(finding: found.Finding, verdict: Verdict) -> str:
         case found.EntityReserve(factor):
             return f"A model bent on recall finds {factor:.1f} times as many entities in your text."
         case found.UnevenWeights(effective, size):
-            return f"With its weights, the source is worth {effective:,.0f} of {size:,} instances."
+            return f"The source has an effective sample size of {effective:,.0f} of {size:,}."
         case found.LexiconMatched(matches, labels):
             return f"The lexicon matched {matches:,} times, and {labels:,} matches became labels."
         case found.EncoderReadPart(read, offered, setting):

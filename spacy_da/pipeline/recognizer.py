@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy import ndarray
-from spacy.attrs import ENT_IOB, ENT_TYPE
+from spacy.attrs import ENT_ID, ENT_IOB, ENT_KB_ID, ENT_TYPE
 from spacy.scorer import get_ner_prf
 from spacy.tokens import Doc
 from spacy.training import Example
@@ -19,6 +19,7 @@ from .predictor import Prediction
 from .words import Batch
 
 _ATTRIBUTES = [ENT_IOB, ENT_TYPE]
+_LINKS = [ENT_ID, ENT_KB_ID]
 _INSIDE, _OUT, _BEGIN = 1, 2, 3  # spaCy's ENT_IOB; 0 is unset, and B without a type is blocked
 
 
@@ -53,6 +54,7 @@ class EntityRecognizer(Component):
         marks[inside, 1] = np.repeat(self._types[path[pieces[0]]], ends - firsts)
         if self.crf.base is not None:
             self._keep_other_types(earlier, marks)
+            _unlink_changed(batch, earlier, marks)
         edges = batch.doc_starts.tolist()
         for doc, first, end in zip(docs, edges, edges[1:], strict=False):
             doc.from_array(_ATTRIBUTES, marks[first:end])
@@ -83,6 +85,20 @@ class EntityRecognizer(Component):
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
         return get_ner_prf(examples)
+
+
+def _unlink_changed(batch: Batch, earlier: ndarray, marks: ndarray) -> None:
+    """The base's ids of an entity go when its bounds or its type change."""
+    links: Any = np.concatenate([doc.to_array(_LINKS) for doc in batch.docs])
+    if not links.any():
+        return
+    changed = (earlier != marks).any(axis=1)
+    changed[:-1] |= changed[1:] & (marks[1:, 0] == _INSIDE)  # the entity has grown
+    numbers = np.cumsum(earlier[:, 0] != _INSIDE)
+    links[np.isin(numbers, numbers[changed])] = 0
+    edges = batch.doc_starts.tolist()
+    for doc, first, end in zip(batch.docs, edges, edges[1:], strict=False):
+        doc.from_array(_LINKS, links[first:end])
 
 
 def _set_probabilities(prediction: Prediction, by_first_token: dict[int, float]) -> None:

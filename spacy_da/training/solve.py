@@ -46,7 +46,8 @@ def solve(job: Job, method: str, budget: float | None = None, judge: bool = True
         for recipe, _ in choice.blend
         for step in recipe.steps
     }
-    return Solution(solved.solved(), [*steps.values()], replace(verdict, wants_text=wants_text))
+    verdict = replace(verdict, wants_text=wants_text, uses_start=bool(job.request.starts))
+    return Solution(solved.solved(), [*steps.values()], verdict)
 
 
 def _applied(job: Job, recipe: Recipe) -> Choice:

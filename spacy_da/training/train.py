@@ -16,6 +16,7 @@ from ..analysis import wording
 from ..errors import InputError
 from ..pipeline.saving import check_destination, save_pipeline
 from ..progress import stage
+from ..starts.base.host import check_saves_whole
 from ..starts.encoder.view import remembering
 from .export import finished_pipeline
 from .prepare import Job, prepare
@@ -105,6 +106,8 @@ def train(
         raise InputError(f"--budget must be a number of seconds above 0, not {budget}.")
     if out is not None:
         check_destination(out)
+        if isinstance(base, Language):
+            check_saves_whole(base)
     if method == "baseline" and unlabeled is not None and not request.starts:
         logger.warning("The method baseline does not use the unlabelled text.")
         request = replace(request, unlabeled=None)

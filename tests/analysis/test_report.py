@@ -109,7 +109,7 @@ def test_text_stays_text_in_a_browser(corpus, tmp_path):
         ({"unlabeled": None}, ["verdict", "differences", "features", "changes"]),
         ({"target": None}, ["verdict", "differences", "features", "changes"]),
         ({"target": None, "unlabeled": None}, ["verdict", None]),
-        ({"sources": {}, "unlabeled": None}, ["verdict", None]),
+        ({"source": {}, "unlabeled": None}, ["verdict", None]),
     ],
 )
 def test_sections_follow_the_data(corpus, tmp_path, left_out, sections):
@@ -120,7 +120,7 @@ def test_sections_follow_the_data(corpus, tmp_path, left_out, sections):
 
 def test_a_bases_guesses_are_not_diagnosed_as_a_source(corpus, tmp_path):
     base = train(task="pos", source=corpus(["Ann", "ink"], 60), method="baseline")
-    job = job_for(corpus, "pos", sources={}, target=None, start=Start(base=base))
+    job = job_for(corpus, "pos", source={}, target=None, base=base)
     write_report(tmp_path / "r.html", job, solution=solve(job, "baseline"))
     assert Page((tmp_path / "r.html").read_text("utf-8")).sections == ["verdict", None, "changes"]
 
@@ -134,10 +134,10 @@ def test_compared_rows_and_unmeasured_candidates(corpus, tmp_path):
     write_report(path, job, rows=rows)
     assert "balance has the best accuracy" in Page(path.read_text("utf-8")).text["verdict"]
     solution = solve(job, "baseline")
-    solution.verdict["candidates"] = CANDIDATES[2:]
+    solution = solution._replace(verdict=replace(solution.verdict, candidates={"bootstrap": None}))
     write_report(path, job, solution=solution)
     page = Page(path.read_text("utf-8"))
-    assert "drift" in page.text["candidates"] and "circle" not in page.tags
+    assert "no labels" in page.text["candidates"] and "circle" not in page.tags
 
 
 def test_plots_are_to_scale():

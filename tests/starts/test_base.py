@@ -51,7 +51,7 @@ def test_target_labels_overrule_the_base_and_bring_a_new_tag(news_pipeline, adap
     assert nlp.pipe_names == ["tagger", "da_tagger", "attribute_ruler", "ner"]
     assert (doc[3].pos_, doc[3].lemma_, doc[4].pos_) == ("NOUN", "myc", "ADP")
     assert ("Monday", "DATE") in entities(doc)
-    assert "not measured" in verdict(nlp)
+    assert "against 71.4 for the base pipeline" in verdict(nlp)
 
 
 def test_other_text_stays_as_the_base_has_it_unless_the_domain_is_pinned(news_pipeline, adapted):
@@ -101,7 +101,7 @@ def test_entity_types_that_the_labels_never_mention_are_kept(news_pipeline, lab,
     nlp = spacy.load(tmp_path)
     assert entities(nlp(LAB)) == [("Myc", "GENE"), ("Monday", "DATE")]
     assert entities(nlp(NEWS)) == [("Paris", "GPE"), ("Friday", "DATE")]
-    assert "never mention DATE, GPE" in verdict(nlp)
+    assert "kept as it finds them: DATE, GPE" in verdict(nlp)
     assert nlp.meta["spacy_da"]["verdict"]["test"]["after"] == 1
 
 
@@ -151,13 +151,13 @@ def test_a_classifier_gains_a_class_and_keeps_its_own(toy):
 def test_a_base_that_lacks_the_task_only_hosts_the_component(lab):
     nlp = spacy_da.train(task="pos", base=spacy.blank("en"), target=lab["target"])
     assert tags(nlp(LAB)) == LAB_TAGS
-    assert "no component for pos" in verdict(nlp)
+    assert "no component for this task" in verdict(nlp)
 
 
 def test_without_labels_the_verdict_claims_nothing(news_pipeline, lab):
     nlp = spacy_da.train(task="pos", base=news_pipeline, unlabeled=lab["unlabeled"])
     assert tags(nlp(LAB)) == tags(spacy.load(news_pipeline)(LAB))
-    assert "No held-out target labels" in verdict(nlp)
+    assert "cannot be estimated without target labels" in verdict(nlp)
 
 
 def test_mistakes(news_pipeline, lab):

@@ -95,7 +95,7 @@ def test_a_listed_name_that_training_never_met_is_found(tmp_path):
     names.write_text("\n".join([*listed, "zyx"]))
     arguments = ["train", tmp_path / "out", "--task", "ner", "--source", train]
     result = CliRunner().invoke(app, [*map(str, arguments), "--lexicon", f"G={names}"])
-    assert "The lexicon matches 88 times" in result.stdout
+    assert "The lexicon matched 88 times" in result.stdout
     names.unlink()
     nlp = spacy.load(tmp_path / "out")
     assert [len(nlp(text).ents) for text in ("see zyx", "see zyw", "")] == [1, 0, 0]

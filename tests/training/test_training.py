@@ -196,7 +196,7 @@ def test_repeated_and_unlabelled_target_texts_do_not_flatter_the_estimate():
     assert verdict_of(target=few * 3)["candidates"][0]["score"] < 0.92
     blank = [Record(r.text, r.words, tags=[None] * len(r.words)) for r in few[3:]]
     verdict = verdict_of(target=few[:3] + blank, unlabeled=[DEMO / "biomedical.txt"])
-    assert verdict["target"] is None and "from under 10 distinct texts" in verdict["lines"][2]
+    assert verdict["target"] is None and "from under 10 distinct" in verdict["lines"][0]
 
 
 def test_one_long_text_is_enough_to_adapt_to():

@@ -11,6 +11,7 @@ import numpy as np
 from spacy.language import Language
 from spacy.morphology import Morphology
 from spacy.tokens import Doc
+from spacy.util import registry
 
 from ...data.records import Mention, Record
 from ...data.spacy_docs import SPANS_KEY, UPOS, to_doc
@@ -36,6 +37,17 @@ def open_base(base: Any) -> Language:
     A copy by `from_bytes` would lose an entity ruler's phrases and any custom tokenizer.
     """
     return deepcopy(base) if isinstance(base, Language) else load_pipeline(base)
+
+
+def check_saves_whole(nlp: Language) -> None:
+    """A saved pipeline gets the tokenizer that its config names, not one that was assigned."""
+    named = registry.resolve({"make": nlp.config["nlp"]["tokenizer"]})["make"](nlp)
+    if type(named) is not type(nlp.tokenizer):
+        raise InputError(
+            f"The base's tokenizer, {type(nlp.tokenizer).__name__}, is not the one in its config, "
+            "so a saved pipeline would lose it. Register it with @spacy.registry.tokenizers and "
+            "name it under [nlp.tokenizer], or leave out `out` and use the returned pipeline."
+        )
 
 
 @dataclass(frozen=True, eq=False)
