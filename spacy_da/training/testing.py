@@ -1,6 +1,7 @@
 """Scoring a job's models on a test file."""
 
 import logging
+from collections import defaultdict
 from typing import Any
 
 from numpy import ndarray
@@ -18,7 +19,7 @@ from .prepare import Job
 
 logger = logging.getLogger("spacy_da")
 
-_RUN = 30  # so many characters in a row, without spaces, seldom occur twice by chance
+_RUN = 15  # a text with fewer characters may occur inside another by chance
 _NOTABLE_OVERLAP = 0.1
 
 
@@ -31,15 +32,15 @@ def read_test(job: Job, corpus: Any) -> list[Record]:
 
 def _overlap(test: list[Record], learnt: list[Record]) -> float:
     """The share of the test text that is a training text, however either was cut into texts."""
-    by_start: dict[str, set[str]] = {}
-    for text in map(_unspaced, learnt):
-        by_start.setdefault(text[:_RUN], set()).add(text)
+    texts, lengths = set(map(_unspaced, learnt)), defaultdict(set)
+    for text in texts:
+        lengths[text[:_RUN]].add(len(text))
     seen = size = 0
     for text in map(_unspaced, test):
         size, at = size + len(text), 0
         while at < len(text):
-            copies = by_start.get(text[at : at + _RUN], ())
-            length = max((len(copy) for copy in copies if text.startswith(copy, at)), default=0)
+            possible = lengths.get(text[at : at + _RUN], ())
+            length = max((n for n in possible if text[at : at + n] in texts), default=0)
             seen, at = seen + length, at + max(length, 1)
     return seen / max(size, 1)
 
