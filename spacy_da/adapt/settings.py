@@ -57,6 +57,12 @@ class FitSettings(Section):
         return AdaGrad(**self.model_dump(include=names), seed=seed, threads=threads)
 
 
+class VectorSettings(Section):
+    size: Annotated[int, Field(ge=1, le=1024)] = 128  # the dimensions that are kept
+    scale: Positive = 3.0  # the feature scale: each vector's length
+    max_words: Count = 150_000  # saved with the model, besides the words of the training data
+
+
 class RecipeSettings(Section):
     steps: list[str]
 
@@ -82,6 +88,7 @@ class Settings(Section):
     fit: FitSettings
     auto: AutoSettings
     recipe: RecipeSettings | None = None
+    vectors: VectorSettings = VectorSettings()
     encoder: dict[str, Any] = {}  # checked by the encoder's start
     steps: dict[str, dict[str, Any]] = {}
 

@@ -61,6 +61,10 @@ Distill = Annotated[
 Lexicon = Annotated[
     list[str] | None, _option(_START, "[LABEL=]PATH", "A word list or tag dictionary. Repeatable.")
 ]
+Vectors = Annotated[
+    str | None,
+    _option(_START, "NAME", "Word vectors: a pipeline, a text file or a Hugging Face model."),
+]
 
 Config = Annotated[Path | None, _option(_TRAINING, "FILE.cfg", "Settings, or your own recipe.")]
 Set = Annotated[

@@ -18,6 +18,8 @@ _KINDS = {
     "base": "starts.base.view.BaseLabels",
     "base-link": "starts.base.saved.SavedBase",
     "encoder": "starts.encoder.view.EncoderStates",
+    "vectors": "starts.vectors.view.StoredVectors",
+    "lent-vectors": "starts.vectors.view.LentVectors",
     "lexicon": "starts.lexicon.view.Lexicon",
 }
 
@@ -29,6 +31,9 @@ def view_class(kind: str) -> Any:
 
 class View(ABC):
     kind: ClassVar[str]
+
+    def bind(self, vocab: Any) -> None:  # noqa: B027 (most views need no vocabulary)
+        """Called with the vocabulary of the pipeline that the model is in."""
 
     @abstractmethod
     def state(self) -> State: ...

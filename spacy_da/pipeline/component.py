@@ -15,6 +15,7 @@ from spacy.vocab import Vocab
 
 from ..data.spacy_docs import SPANS_KEY
 from ..errors import InputError
+from ..features.views import View
 from .model import Model
 from .predictor import Predictor
 from .storage import FILES, dump_model, load_model
@@ -61,6 +62,9 @@ class Component(Pipe):
     def set_model(self, model: Model) -> None:
         if model.task.name != self.task:
             raise InputError(f"{self.name} needs a model for {self.task}, not {model.task.name}.")
+        for view in model.featurizer.views:
+            if isinstance(view, View):
+                view.bind(self.vocab)
         self._predictor = Predictor(model)
         self._add_strings(self.vocab)
 

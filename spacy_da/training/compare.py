@@ -43,6 +43,7 @@ def compare(
     encoder: str | os.PathLike[str] | None = None,
     distill: bool = False,
     lexicon: Any = None,
+    vectors: Any = None,
     methods: Sequence[str] | None = None,
     report: str | os.PathLike[str] | None = None,
     weights: Mapping[str, float] | None = None,
@@ -67,6 +68,8 @@ def compare(
         encoder: A Hugging Face encoder whose states become features: a name or a folder.
         distill: Save only a fast student that learns from the encoder's labels.
         lexicon: Word lists: a path, a list of "[LABEL=]PATH", or a dict of entries by label.
+        vectors: Static word vectors: a pipeline such as "en_core_web_lg", a word2vec, GloVe or
+            fastText text file, or a Hugging Face model. By default, those of the base.
         methods: The recipes to compare. By default, all that the data allows, and "auto".
         report: A path ending in .html, for a page with the findings and plots.
         weights: How much each source counts, by its name. The default is 1.
@@ -91,6 +94,7 @@ def compare(
         encoder=encoder,
         distill=distill,
         lexicon=lexicon,
+        vectors=vectors,
         weights=weights,
         lang=lang,
         config=config,

@@ -25,6 +25,7 @@ def diagnose(
     encoder: str | os.PathLike[str] | None = None,
     distill: bool = False,
     lexicon: Any = None,
+    vectors: Any = None,
     report: str | os.PathLike[str] | None = None,
     weights: Mapping[str, float] | None = None,
     lang: str = "en",
@@ -47,6 +48,8 @@ def diagnose(
         encoder: A Hugging Face encoder whose states become features: a name or a folder.
         distill: Save only a fast student that learns from the encoder's labels.
         lexicon: Word lists: a path, a list of "[LABEL=]PATH", or a dict of entries by label.
+        vectors: Static word vectors: a pipeline such as "en_core_web_lg", a word2vec, GloVe or
+            fastText text file, or a Hugging Face model. By default, those of the base.
         report: A path ending in .html, for a page with the findings and plots.
         weights: How much each source counts, by its name. The default is 1.
         lang: spaCy's code for the language, or "xx". A base has its own.
@@ -71,6 +74,7 @@ def diagnose(
         encoder=encoder,
         distill=distill,
         lexicon=lexicon,
+        vectors=vectors,
         weights=weights,
         lang=lang,
         config=config,

@@ -18,6 +18,7 @@ from ..starts.base.start import BaseStart
 from ..starts.encoder.start import EncoderStart
 from ..starts.lexicon.start import LexiconStart
 from ..starts.start import Start
+from ..starts.vectors.start import VectorsStart
 from ..tasks import Task, get_task
 
 _MAX_THREADS = 64
@@ -51,6 +52,7 @@ class Request:
         encoder: Any = None,
         distill: bool = False,
         lexicon: Any = None,
+        vectors: Any = None,
         weights: Mapping[str, float] | None = None,
         lang: str = "en",
         config: UserConfig = None,
@@ -73,6 +75,8 @@ class Request:
             starts.append(BaseStart(base))
         if lexicon:
             starts.append(LexiconStart(read_lexicons(lexicon, options, inputs)))
+        if vectors is not None or base is not None:
+            starts.append(VectorsStart(vectors))
         if encoder is not None:
             starts.append(EncoderStart.of(encoder, distill, chosen, user_config))
         return cls(

@@ -41,6 +41,7 @@ def train(
     encoder: str | os.PathLike[str] | None = None,
     distill: bool = False,
     lexicon: Any = None,
+    vectors: Any = None,
     method: str = AUTO,
     test: Any = None,
     budget: float | None = None,
@@ -67,6 +68,8 @@ def train(
         encoder: A Hugging Face encoder whose states become features: a name or a folder.
         distill: Save only a fast student that learns from the encoder's labels.
         lexicon: Word lists: a path, a list of "[LABEL=]PATH", or a dict of entries by label.
+        vectors: Static word vectors: a pipeline such as "en_core_web_lg", a word2vec, GloVe or
+            fastText text file, or a Hugging Face model. By default, those of the base.
         method: A recipe such as "baseline" or "fine-tune", several joined by "+", or "auto",
             which tries a few and chooses.
         test: Labelled data to score before and after. It is never learnt from.
@@ -93,6 +96,7 @@ def train(
         encoder=encoder,
         distill=distill,
         lexicon=lexicon,
+        vectors=vectors,
         weights=weights,
         lang=lang,
         config=config,

@@ -1,0 +1,1 @@
+"""Static word vectors as dense features."""

@@ -1,0 +1,92 @@
+"""Training that starts from pretrained word vectors."""
+
+import logging
+import os
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy import ndarray
+from spacy.language import Language
+
+from ...adapt.extras import Extra
+from ...adapt.problem import Problem
+from ...adapt.settings import VectorSettings, load_settings
+from ...progress import stage
+from ..start import Build, Draft, Materials, Start
+from .sources import Table, read_table, table_of
+from .tables import ByWord
+from .view import LentVectors, PretrainedVectors, StoredVectors, fingerprint
+
+logger = logging.getLogger("spacy_da")
+
+_PCA_SAMPLE = 30_000
+_MIN_COVERAGE = 0.5  # vectors for fewer of the tokens are probably of another language
+
+
+@dataclass(frozen=True)
+class VectorsStart(Start):
+    source: Any = None  # None stands for the base's vectors, if it has any
+
+    def arguments(self) -> dict[str, Any]:
+        if isinstance(self.source, Language):
+            return {"vectors": f"{self.source.lang}_{self.source.meta['name']}"}
+        return {"vectors": self.source and os.fspath(self.source)}
+
+    def build(self, materials: Materials, build: Build) -> Draft:
+        own = materials.nlp.vocab.vectors
+        if self.source is None and not own.size:
+            return build(materials)
+        with stage("reading the vectors"):
+            table = table_of(own, "The base") if self.source is None else read_table(self.source)
+        draft = build(materials)
+        problem = draft.problem
+        inherited = any(isinstance(view, PretrainedVectors) for view in problem.featurizer.views)
+        if self.source is None and inherited:
+            return draft
+        settings = load_settings(materials.task.name, draft.config).vectors
+        view: PretrainedVectors
+        if own.size and fingerprint(own.data) == fingerprint(table.rows):
+            axes = _principal_axes(table.rows, settings.size)
+            view = LentVectors(fingerprint(own.data), *axes, settings.scale)
+            view.bind(materials.nlp.vocab)
+        else:
+            view = _stored(table, problem.data.tokens.words, settings)
+        _warn_of_few_words(problem, table)
+        extra = Extra("word vectors", lambda problem: problem.with_dense_view(view))
+        return replace(draft, extras=(*draft.extras, extra))
+
+
+def _principal_axes(rows: ndarray, size: int) -> tuple[ndarray, ndarray]:
+    """The centre, and an even number of the directions in which the vectors vary most."""
+    sample = rows[:: len(rows) // _PCA_SAMPLE + 1].astype(np.float32)
+    centre = sample.mean(axis=0)
+    sample -= centre
+    axes = np.linalg.eigh((sample.T @ sample).astype(float))[1][:, ::-1][:, :size]
+    axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(axes.shape[1])])
+    # Dense features are cut into strips of 16, so zeros fill the last.
+    return centre, np.pad(axes, [(0, 0), (0, -axes.shape[1] % 16)]).astype(np.float32)
+
+
+def _stored(table: Table, words: list[str], settings: VectorSettings) -> StoredVectors:
+    """Of a word table, the first rows are kept, which are the commonest, and those of `words`."""
+    lookup, rows = table
+    centre, axes = _principal_axes(rows, settings.size)
+    if isinstance(lookup, ByWord):
+        kept = np.union1d(np.arange(min(settings.max_words, len(rows))), lookup.parts(words)[0])
+        listed = np.isin(lookup.rows, kept)
+        numbers = np.searchsorted(kept, lookup.rows[listed]).astype(np.int32)
+        lookup, rows = ByWord(lookup.index.keys[listed], numbers), rows[kept]
+    reduced = rows @ axes - centre @ axes
+    if isinstance(lookup, ByWord):  # only a vector's direction counts
+        reduced /= np.maximum(np.linalg.norm(reduced, axis=1, keepdims=True), 1e-9)
+    return StoredVectors.of(lookup, reduced, settings.scale)
+
+
+def _warn_of_few_words(problem: Problem, table: Table) -> None:
+    tokens = problem.data.tokens
+    share = (table.lookup.parts(tokens.words)[1] > 0)[tokens.ids].mean()
+    if share < _MIN_COVERAGE:
+        logger.warning(
+            "The word vectors cover only %.0f%% of the tokens. Check their language.", 100 * share
+        )
