@@ -7,6 +7,7 @@ from .errors import InputError
 
 if TYPE_CHECKING:
     from .adapt.steps import step
+    from .analysis.drift import drift
     from .analysis.evaluation import evaluate
     from .analysis.suggesting import suggest
     from .training.compare import compare
@@ -14,11 +15,12 @@ if TYPE_CHECKING:
     from .training.train import train
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "compare", "diagnose", "evaluate", "step", "suggest", "train"]
+__all__ = ["InputError", "compare", "diagnose", "drift", "evaluate", "step", "suggest", "train"]
 
 _MODULES = {
     "compare": "training.compare",
     "diagnose": "training.diagnose",
+    "drift": "analysis.drift",
     "evaluate": "analysis.evaluation",
     "step": "adapt.steps",
     "suggest": "analysis.suggesting",

@@ -1,6 +1,7 @@
 """Scoring a pipeline on labelled data."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,11 +11,15 @@ from ..data.long_runs import make_doc
 from ..data.records import Record
 from ..formats import ReadOptions
 from ..formats.inputs import Reader
+from ..overwriting import check_output
 from ..pipeline.saving import load_pipeline
 from ..progress import stage
 from ..tagging.annotate import find_task, tag_records
 from ..tasks import Task
-from .scoring import Match, match_all, summarise, unseen_recall
+from .evaluation_page import write_evaluation_page
+from .mistakes import count_mistakes, find_mistakes, write_mistakes
+from .pages import check_report_path
+from .scoring import Match, by_threshold, match_all, summarise, unseen_recall
 
 
 def has_raw_text(task: Task, records: Sequence[Record]) -> bool:
@@ -23,38 +28,83 @@ def has_raw_text(task: Task, records: Sequence[Record]) -> bool:
 
 
 def predict_matches(
-    nlp: Language, task: Task, gold: Sequence[Record], raw: bool | None = None
+    nlp: Language,
+    task: Task,
+    gold: Sequence[Record],
+    raw: bool | None = None,
+    probabilities: bool = False,
 ) -> list[Match]:
+    """Tag the gold records' text, or their tokens if not `raw`, and compare the labels."""
     raw = has_raw_text(task, gold) if raw is None else raw
     given = (Record(record.text) for record in gold) if raw else gold
     with stage("scoring"):
-        tagged = tag_records(nlp, given, task)
+        tagged = tag_records(nlp, given, task, probabilities)
         return match_all(nlp, task, gold, tagged)
 
 
 def evaluate(
-    model: str | os.PathLike[str] | Language, data: Any, *, task: str | None = None, **reading: Any
+    model: str | os.PathLike[str] | Language,
+    data: Any,
+    *,
+    task: str | None = None,
+    errors: str | os.PathLike[str] | None = None,
+    report: str | os.PathLike[str] | None = None,
+    **reading: Any,
 ) -> dict[str, Any]:
-    """Score a pipeline, on raw text where the data has it. docs/reference.md lists the fields."""
+    """Score a pipeline on labelled data, starting from raw text where the data has it.
+
+    Args:
+        model: A pipeline, or its folder or installed name.
+        data: The labelled examples: a path, a list of paths, a Dataset, or an iterable of Docs,
+            Examples or dicts.
+        task: "pos", "ner", "entity-type" or "textcat". By default it is the task of the
+            pipeline's last spacy-da component. With it, any spaCy pipeline can be scored.
+        errors: A file that lists every error in its context. It is JSON if its name ends in
+            .jsonl or .json, and otherwise a table.
+        report: An .html file for a page with the scores, the thresholds and marked-up errors.
+        **reading: How files are read, such as `format`, `column`, `label_map` and `encoding`.
+
+    Returns:
+        The `score`, `precision` and `recall`, the same `per_label` and by `thresholds`, the
+        counts of `errors`, and the `confusions`. docs/reference.md lists all the fields.
+    """
+    if report is not None:
+        check_report_path(report)
+    for output in filter(None, (errors, report)):
+        check_output(output, data if isinstance(data, list | tuple) else [data])
     nlp = load_pipeline(model)
     chosen, component = find_task(nlp, task)
     gold = Reader(chosen, ReadOptions.of(reading)).labelled(data, "test")
     raw = has_raw_text(chosen, gold)
-    matches = predict_matches(nlp, chosen, gold, raw)
-    result = {"task": chosen.name, "measure": chosen.measure, "input": "text" if raw else "tokens"}
-    result |= summarise(matches)
-    extras: dict[str, Any] = dict.fromkeys(["unseen", "score_on_tokens", "inside_tokens"])
+    matches = predict_matches(nlp, chosen, gold, raw, probabilities=component is not None)
+    mistakes = find_mistakes(matches)
+    result = {
+        "task": chosen.name,
+        "measure": chosen.measure,
+        "input": "text" if raw else "tokens",
+        **summarise(matches),
+        "unseen": None,
+        "score_on_tokens": None,
+        "inside_tokens": None,
+        "unscored": dict(Counter(i.label for m in matches for i in sorted(m.unscored))),
+        "thresholds": by_threshold(matches) if component is not None else None,
+        **count_mistakes(mistakes),
+    }
     if component is not None and chosen.name != "textcat":
         crf = component.crf
-        extras["unseen"] = unseen_recall(
-            matches, crf.knows, lambda t: sum(crf.split(t.split()), [])
+        result["unseen"] = unseen_recall(
+            matches, crf.knows, lambda text: sum(crf.split(text.split()), [])
         )
     if raw and chosen.name != "textcat":
-        extras["inside_tokens"] = sum(_inside_tokens(nlp, m) for m in matches)
+        result["inside_tokens"] = sum(_inside_tokens(nlp, found) for found in matches)
         if all(record.words for record in gold):
             on_tokens = predict_matches(nlp, chosen, gold, raw=False)
-            extras["score_on_tokens"] = summarise(on_tokens)["score"]
-    return result | extras
+            result["score_on_tokens"] = summarise(on_tokens)["score"]
+    if errors is not None:
+        write_mistakes(mistakes, errors)
+    if report is not None:
+        write_evaluation_page(report, result, mistakes)
+    return result
 
 
 def _inside_tokens(nlp: Language, found: Match) -> int:

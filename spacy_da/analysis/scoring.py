@@ -15,6 +15,8 @@ from ..pipeline.component import Component
 from ..tasks import Task
 from ..tasks.task import score
 
+_THRESHOLDS = 0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99
+
 
 @dataclass(frozen=True)
 class Match:
@@ -24,6 +26,7 @@ class Match:
     gold: set[Mention]
     predicted: set[Mention]
     unscored: set[Mention] = field(default_factory=set)  # predictions of types that do not count
+    probabilities: dict[Mention, float] = field(default_factory=dict)  # of the predictions
 
 
 def match(task: Task, gold: Record, predicted: Record) -> Match:
@@ -33,7 +36,21 @@ def match(task: Task, gold: Record, predicted: Record) -> Match:
         starts = [start for start, *_ in unknown]
         reach = np.maximum.accumulate([0, *(end for _, end, *_ in unknown)])
         found = {m for m in found if m in wanted or reach[bisect_left(starts, m.end)] <= m.start}
-    return Match(gold, wanted, found)
+    return Match(gold, wanted, found, probabilities=_item_probabilities(task, predicted))
+
+
+def _item_probabilities(task: Task, record: Record) -> dict[Mention, float]:
+    """From the field that `tag_records` adds: by class, or else a value per word or mention."""
+    if not (given := record.fields.get("probabilities")):
+        return {}
+    if task.name == "textcat":
+        return {item: given[item.label] for item in task.items(record)}
+    if task.name == "pos":
+        by_start = dict(zip(record.word_starts(), given, strict=True))
+        pairs = [(item, by_start[item.start]) for item in task.items(record)]
+    else:
+        pairs = list(zip(record.mentions or (), given, strict=True))
+    return {item: share for item, share in pairs if share is not None}
 
 
 def match_all(
@@ -78,6 +95,18 @@ def summarise(matches: Sequence[Match]) -> dict[str, Any]:
     labels = sorted(wanted | found, key=lambda label: (-wanted[label], label))
     per_label = {label: _figures(correct[label], found[label], wanted[label]) for label in labels}
     return {"score": overall.pop("f1"), **overall, "per_label": per_label}
+
+
+def by_threshold(matches: Sequence[Match]) -> list[dict[str, Any]]:
+    """The scores if less probable predictions were dropped. One with no probability stays."""
+    predictions = [(m.probabilities.get(i, 1), i in m.gold) for m in matches for i in m.predicted]
+    shares, are_right = np.array(predictions, float).reshape(-1, 2).T
+    n_gold, rows = sum(len(m.gold) for m in matches), []
+    for threshold in _THRESHOLDS:
+        kept = are_right[shares >= threshold]
+        figures = _figures(float(kept.sum()), len(kept), n_gold)
+        rows.append({"threshold": threshold, "predicted": len(kept), **figures})
+    return rows
 
 
 def unseen_recall(

@@ -63,7 +63,7 @@ def leanings(task: Task, marginals: ndarray) -> ndarray:
 
 def _drifts(task: Task, pool: Pool, by_text: Any) -> ndarray:
     """(R, any): how far each text would pull a set from its aims, in standard deviations."""
-    entities = task.name == "ner"
+    entities = task.name == "ner" and pool.leanings.size  # without a model there are none
     traits = np.column_stack([pool.leanings, pool.unseen]) if entities else pool.leanings
     drifts = by_text @ (traits - traits.mean(axis=0))
     spreads = np.maximum(drifts.std(axis=0), 1e-6)

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,84 +16,150 @@ from ..data.records import Record
 from ..data.spacy_docs import to_doc, tokenize
 from ..errors import InputError
 from ..formats import ReadOptions, read
+from ..formats.inputs import Reader
 from ..pipeline.component import Component
-from ..pipeline.saving import load_pipeline
+from ..pipeline.saving import blank_pipeline, load_pipeline
 from ..progress import stage
 from ..tagging.annotate import batches, find_task, tag_records
 from ..tasks import Task
+from .passages import cut_into_sentences
 from .selection import Pool, choose, distinct_sample, leanings
+from .target_record import labelled_keys, text_key, text_keys
 
 logger = logging.getLogger("spacy_da")
 
 _POOL_CHARACTERS, _POOL_PER_PICK = 2_000_000, 5
+_DOCUMENT_TOKENS = 100  # few sentences are longer
 
 
 def suggest(
-    model: str | os.PathLike[str] | Language,
+    model: str | os.PathLike[str] | Language | None,
     unlabeled: Any,
     n: int = 100,
     *,
     task: str | None = None,
     seed: int = 0,
+    exclude: Any = None,
+    sentences: bool = False,
+    lang: str = "en",
     **reading: Any,
 ) -> list[Doc]:
-    """The n examples most worth labelling, best first, with the model's labels to correct."""
-    nlp = load_pipeline(model)
-    chosen = find_task(nlp, task)[0]
-    records = suggest_records(nlp, chosen, unlabeled, n, seed, ReadOptions.of(reading))
-    return [to_doc(tokenize(record, nlp.tokenizer), nlp.vocab, chosen.name) for record in records]
+    """Choose the examples that are most worth labelling.
+
+    Args:
+        model: A pipeline, or its folder or installed name. One from `train` steers the choice
+            towards what it doubts. Any other only supplies labels to correct. With None, the
+            examples have no labels yet.
+        unlabeled: The text to choose from: a path, a Dataset, or an iterable of strings, Docs
+            or dicts.
+        n: How many examples to choose.
+        task: "pos", "ner", "entity-type" or "textcat". It is needed unless the model is ours.
+        seed: Decides which part of a very long input is considered.
+        exclude: A corpus, or a list of paths, whose texts are never offered. What the model had
+            as its `target` is left out anyway.
+        sentences: Whether to choose sentences out of the documents. Each Doc's `user_data` then
+            has `origin_file`, `origin_line` and `origin_start`.
+        lang: spaCy's code for the language, if there is no model.
+        **reading: How files are read, such as `format`, `encoding` and `skip_bad`.
+
+    Returns:
+        Docs with the model's labels, the most useful first.
+    """
+    nlp, chosen = open_model(model, task, lang)
+    options = ReadOptions.of(reading)
+    docs = []
+    for record in suggest_records(nlp, chosen, unlabeled, n, seed, options, exclude, sentences):
+        docs.append(to_doc(tokenize(record, nlp.tokenizer), nlp.vocab, chosen.name))
+        docs[-1].user_data.update(record.fields)
+    return docs
+
+
+def open_model(
+    model: str | os.PathLike[str] | Language | None, task: str | None, lang: str
+) -> tuple[Language, Task]:
+    if model is None and task is None:
+        raise InputError("Without a model, name the task: --task pos, ner, entity-type or textcat.")
+    nlp = blank_pipeline(lang) if model is None else load_pipeline(model)
+    return nlp, find_task(nlp, task)[0]
 
 
 def suggest_records(
-    nlp: Language, task: Task, unlabeled: Any, n: int, seed: int, options: ReadOptions
+    nlp: Language,
+    task: Task,
+    unlabeled: Any,
+    n: int,
+    seed: int,
+    options: ReadOptions,
+    exclude: Any = None,
+    sentences: bool = False,
 ) -> Iterator[Record]:
     """Lazy, so that a writer can refuse its destination before the work is done."""
-    component = find_task(nlp, task.name)[1]
-    if component is None:
-        raise InputError(
-            f"The pipeline has no {task.component}, whose probabilities guide the choice. "
-            "Give the OUT of `spacy-da train`."
-        )
     if n < 1:
         raise InputError(f"-n must be 1 or more, not {n}.")
     if not 0 <= seed < 2**32:
         raise InputError(f"--seed must be from 0 to {2**32 - 1}, not {seed}.")
+    if sentences and task.name == "textcat":
+        raise InputError("--sentences does not apply to textcat, which labels whole texts.")
     with stage("reading"):
-        stream = read(unlabeled, task.name, labelled=False, options=options)
-        if task.name == "entity-type":
-            stream = (record for record in stream if record.mentions != [])
-        sample = distinct_sample(stream, _POOL_CHARACTERS, _POOL_PER_PICK * n, seed)
+        labelled = labelled_keys(nlp)
+        if exclude:
+            labelled.update(text_keys(nlp, Reader(task, options).unlabeled(exclude)))
+
+        def sample_of(records: Iterable[Record]) -> list[Record]:
+            new = (r for r in records if r.mentions != [] and text_key(r.text) not in labelled)
+            return distinct_sample(new, _POOL_CHARACTERS, _POOL_PER_PICK * n, seed)
+
+        sample = sample_of(read(unlabeled, task.name, labelled=False, options=options))
+        if sentences:
+            sample = sample_of(s for record in sample for s in cut_into_sentences(nlp, record))
     with stage("choosing"):
         if task.name == "entity-type":  # an earlier component may have to find the mentions
             sample = [record for record in tag_records(nlp, sample, task) if record.mentions]
         if not sample:
             lacking = "marked mentions" if task.name == "entity-type" else "examples"
-            raise InputError(f"The unlabelled text holds no {lacking}, so none can be suggested.")
-        chosen = choose(task, _pool(nlp, component, task, sample), n)
+            also = " that are not labelled already" if labelled else ""
+            raise InputError(f"The text holds no {lacking}{also}, so none can be suggested.")
+        pool = _pool(nlp, task, sample)
+        chosen = choose(task, pool, n)
     if len(chosen) < n:
-        logger.warning("The text holds only %s distinct examples, not %s.", len(chosen), n)
-    yield from tag_records(nlp, (sample[number] for number in chosen), task)
+        logger.warning("The text holds only %s new, distinct examples, not %s.", len(chosen), n)
+    if not sentences and task.name != "textcat" and np.median(pool.lengths) > _DOCUMENT_TOKENS:
+        logger.warning("These are whole documents. --sentences would pick sentences out of them.")
+    for record in tag_records(nlp, (sample[number] for number in chosen), task):
+        if task.name == "ner":  # a pipeline may have no labels to offer, but a file needs a column
+            record.mentions = record.mentions or []
+        elif task.name == "pos":
+            record.tags = list(task.tags(record))
+        yield record
 
 
 def _predict(
-    nlp: Language, component: Component, task: Task, records: Sequence[Record]
+    nlp: Language, component: Component | None, task: Task, records: Sequence[Record]
 ) -> tuple[list[str], ndarray, ndarray, ndarray]:
     """The words, the bounds of the texts, each instance's range of words, and its marginals."""
     records = [tokenize(record, nlp.tokenizer) for record in records]
+    words = [word for record in records for word in record.words or ()]
+    starts = bounds([len(record.words or ()) for record in records])
+    places = np.arange(len(words))[:, None] + [0, 1]
+    if task.classifies_spans:
+        spans = [task.spans(record) for record in records]
+        places = np.array(
+            [np.add(span, starts[n]) for n, some in enumerate(spans) for span in some]
+        )
+    if component is None:  # everything is equally in doubt, so what is typical decides
+        return words, starts, places, np.full((len(places), 2), 0.5)
     bare = (to_doc(Record(r.text, r.words, r.spaces), nlp.vocab, task.name) for r in records)
     docs = list(nlp.pipe(bare, disable=nlp.pipe_names[nlp.pipe_names.index(component.name) :]))
     if task.classifies_spans:
-        spans, starts = [task.spans(r) for r in records], bounds([len(doc) for doc in docs])
-        found = [np.add(span, starts[n]) for n, some in enumerate(spans) for span in some]
-        words = [word for record in records for word in record.words or ()]
-        return words, starts, np.array(found), component.predictor.label_spans(docs, spans)
+        return words, starts, places, component.predictor.label_spans(docs, spans)
     batch, _, posterior = component.predictor.label_tokens(docs, probabilities=True)
     assert posterior is not None
     words = batch.tokens.text(0, len(batch.tokens.ids))
     return words, batch.tokens.starts, np.arange(len(words))[:, None] + [0, 1], posterior.marginals
 
 
-def _pool(nlp: Language, component: Component, task: Task, records: Sequence[Record]) -> Pool:
+def _pool(nlp: Language, task: Task, records: Sequence[Record]) -> Pool:
+    component = find_task(nlp, task.name)[1]
     numbers: dict[str, int] = {}
     parts = []
     for batch in batches(records):
@@ -103,12 +169,13 @@ def _pool(nlp: Language, component: Component, task: Task, records: Sequence[Rec
         counts = np.bincount(
             np.searchsorted(starts, spans[:, 0], "right") - 1, minlength=len(batch)
         )
-        guesses = np.maximum(1 - marginals.max(axis=1), 0), leanings(task, marginals)
+        leaning = leanings(task, marginals) if component else marginals[:, :0]
+        guesses = np.maximum(1 - marginals.max(axis=1), 0), leaning
         parts.append((np.diff(starts), counts, sizes, ids[ranges(spans[:, 0], sizes)], *guesses))
     lengths, counts, sizes, ids, doubts, leaning = map(np.concatenate, zip(*parts, strict=True))
     lower: dict[str, int] = {}
     folded = np.array([lower.setdefault(word.lower(), len(lower)) for word in numbers])
-    known = component.crf.knows(list(numbers))
+    known = component.crf.knows(list(numbers)) if component else np.zeros(len(numbers), bool)
     held = csr_array((np.ones(len(ids)), folded[ids], bounds(sizes)))
     held.sum_duplicates()
     unseen = np.bincount(np.repeat(np.arange(len(sizes)), sizes), ~known[ids], len(sizes))

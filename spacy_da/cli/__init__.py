@@ -14,6 +14,7 @@ from .compare import compare
 from .convert import convert
 from .diagnose import diagnose
 from .display import printable
+from .drift import drift
 from .evaluate import evaluate
 from .safety import exit_on_signals, is_out_of_memory, protects_inputs
 from .suggest import suggest
@@ -33,7 +34,7 @@ app = typer.Typer(
     rich_markup_mode="markdown",
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _command in (train, evaluate, tag, compare, diagnose, suggest, convert):
+for _command in (train, evaluate, tag, compare, diagnose, suggest, drift, convert):
     app.command(no_args_is_help=True)(protects_inputs(_command))
 app.add_typer(corpora.app, name="corpora")
 

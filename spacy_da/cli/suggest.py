@@ -1,10 +1,14 @@
 """`spacy-da suggest`"""
 
 import logging
+from contextlib import nullcontext
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from ..errors import InputError
+from ..overwriting import check_output
 from . import options as o
 from .display import progress_bars
 from .reading import reads_files
@@ -14,33 +18,54 @@ logger = logging.getLogger("spacy_da")
 
 @reads_files(without=("label_map", "unknown", "partial"))
 def suggest(
-    model: o.Model,
-    unlabeled: Annotated[
-        str, Argument(metavar="UNLABELED", help="Text, an example a line, or any format, or -.")
+    model: Annotated[
+        str, Argument(metavar="[MODEL]", help="Any pipeline. Leave it out if you have none yet.")
     ],
+    unlabeled: Annotated[
+        str | None, Argument(metavar="UNLABELED", help="Text in any format, or -.")
+    ] = None,
     n: Annotated[int, Option("-n", metavar="N", help="How many examples to choose.")] = 100,
     output: Annotated[
         str, Option("--output", "-o", metavar="PATH", help="By default JSONL on stdout.")
     ] = "-",
     output_format: o.OutputFormat = None,
+    sentences: Annotated[
+        bool, Option("--sentences", help="Pick sentences out of documents, and say from where.")
+    ] = False,
+    exclude: Annotated[
+        list[str] | None,
+        Option(
+            metavar="PATH",
+            help="Texts never to offer, besides the model's own --target. Repeatable.",
+        ),
+    ] = None,
     seed: Annotated[int, Option(metavar="N", help="Decides the sample of a long input.")] = 0,
     task: o.ModelTask = None,
+    lang: Annotated[str, Option(metavar="CODE", help="The language, if there is no model.")] = "en",
     *,
     reading: dict[str, Any],
 ) -> None:
-    """Choose the examples most worth labelling, and write them with labels to correct."""
-    from ..analysis.suggesting import suggest_records
-    from ..formats import ReadOptions, write
-    from ..pipeline.saving import load_pipeline
-    from ..tagging.annotate import find_task
+    """Choose the examples most worth labelling, and write them with labels to correct.
 
-    nlp = load_pipeline(model)
-    chosen = find_task(nlp, task)[0]
-    options = ReadOptions(**reading)
-    records = suggest_records(nlp, chosen, unlabeled, n, seed, options)
-    if output == "-":  # progress bars would be drawn over the output
-        write(records, output, chosen.name, format=output_format, nlp=nlp)
-        return
-    with progress_bars():
+    `spacy-da suggest papers.txt --task ner --sentences -o todo.tsv`
+    """
+    from ..analysis.suggesting import open_model, suggest_records
+    from ..analysis.target_record import training_record
+    from ..formats import ReadOptions, write
+    from ..pipeline.saving import is_pipeline
+
+    name, text = (None, model) if unlabeled is None else (model, unlabeled)
+    if is_pipeline(Path(text).expanduser()):
+        raise InputError(f"{text} is a pipeline. After it, name the text to choose from.")
+    nlp, chosen = open_model(name, task, lang)
+    # The last round's file has been corrected since, and must not be replaced by this round's.
+    learnt_from = training_record(nlp).get("inputs", ())
+    check_output(output, [text, *(one["path"] for one in learnt_from if one["role"] == "target")])
+    options, excluded = ReadOptions(**reading), [Path(path) for path in exclude or ()]
+    records = suggest_records(nlp, chosen, text, n, seed, options, excluded, sentences)
+    with nullcontext() if output == "-" else progress_bars():  # they would cover the output
         count = write(records, output, chosen.name, format=output_format, nlp=nlp)
-    logger.info("Wrote %s examples. Correct their labels, then add --target %s.", count, output)
+    if output != "-":
+        logger.info(
+            "Wrote %s examples. Correct their labels, then train with --target %s.", count, output
+        )

@@ -28,6 +28,10 @@ def tag(
     probabilities: Annotated[
         bool, Option("--probabilities", help="Add each label's probability.")
     ] = False,
+    min_probability: Annotated[
+        float | None,
+        Option(metavar="P", help="Leave out less probable labels. `evaluate` shows the trade-off."),
+    ] = None,
     labels_only: Annotated[
         bool, Option("--labels-only", help="Leave the token objects out of JSONL.")
     ] = False,
@@ -65,6 +69,7 @@ def tag(
         skip_bad=skip_bad,
         output_format=output_format,
         probabilities=probabilities,
+        min_probability=min_probability,
         labels_only=labels_only,
         origin=origin or (options.format or "").lower() == "document",
     )

@@ -56,7 +56,7 @@ def chain_starts(roles: ndarray, opens: ndarray, given: ndarray) -> ndarray:
 def sentences_of(record: Record) -> Iterator[Record]:
     """No entity is cut. Text without sentence marks is cut every few hundred tokens."""
     words = record.words or []
-    cuts = _cuts(record, words) if len(words) > _SHORT else []
+    cuts = sentence_cuts(record, words) if len(words) > _SHORT else []
     if len(cuts) <= 2 or (len(words) <= _LONG and len(cuts) <= _FEW_SENTENCES + 1):
         yield record
         return
@@ -77,7 +77,7 @@ def sentences_of(record: Record) -> Iterator[Record]:
         )
 
 
-def _cuts(record: Record, words: list[str]) -> list[int]:
+def sentence_cuts(record: Record, words: list[str]) -> list[int]:
     places = np.flatnonzero([not word.isspace() for word in words])
     roles, ends = word_roles([words[place] for place in places]), np.array([0, len(places)])
     inner = places[chain_starts(roles, sentence_starts(roles, ends), ends)[1:-1]].tolist()

@@ -26,6 +26,9 @@ class EntityTyper(Component):
         for doc, some in zip(docs, mentions, strict=True):
             typed = []
             for old, (label, share) in zip(some, islice(best, len(some)), strict=True):
+                if share < self.min_probability:
+                    typed.append(old)
+                    continue
                 span = Span(doc, old.start, old.end, labels[label], kb_id=old.kb_id, span_id=old.id)
                 if self.probabilities:
                     span._.set(PROBABILITY, min(share, 1.0))
@@ -57,7 +60,8 @@ class TextCategorizer(Component):
         for doc, row in zip(docs, shares.tolist(), strict=True):
             if self.crf.base is not None:
                 doc.cats.clear()
-            doc.cats.update(zip(labels, row, strict=True))
+            if max(row) >= self.min_probability:
+                doc.cats.update(zip(labels, row, strict=True))
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
         return Scorer.score_cats(examples, "cats", labels=self.labels, multi_label=False)

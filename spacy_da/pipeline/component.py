@@ -38,11 +38,17 @@ class Component(Pipe):
         probabilities: bool = False,
         spans_key: str = SPANS_KEY,
         domain: str = "auto",
+        min_probability: float = 0.0,
     ) -> None:
         if domain not in _DOMAINS:
             raise InputError(f"{name}'s domain must be {' or '.join(_DOMAINS)}, not {domain!r}.")
+        if not 0 <= min_probability <= 1:
+            raise InputError(
+                f"{name}'s min_probability must be from 0 to 1, not {min_probability}."
+            )
         self.vocab, self.name, self.domain = vocab, name, domain
         self.probabilities, self.spans_key = probabilities, spans_key
+        self.min_probability = min_probability  # a less probable label is not set
         self._predictor: Predictor | None = None
 
     # spaCy takes an attribute named `model` for a Thinc model, hence `crf`.

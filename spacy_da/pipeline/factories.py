@@ -11,54 +11,74 @@ for _kind in (Token, Span):
     if not _kind.has_extension(PROBABILITY):
         _kind.set_extension(PROBABILITY, default=None)
 
+_SETTINGS = {"domain": "auto", "min_probability": 0.0}
+
 
 @Language.factory(
     "da_tagger",
     assigns=["token.tag", "token.pos"],
-    default_config={"probabilities": False, "domain": "auto"},
+    default_config={"probabilities": False, **_SETTINGS},
     default_score_weights={"tag_acc": 1.0},
 )
-def make_tagger(nlp: Language, name: str, probabilities: bool, domain: str) -> Any:
+def make_tagger(
+    nlp: Language, name: str, probabilities: bool, domain: str, min_probability: float
+) -> Any:
     from .tagger import Tagger
 
-    return Tagger(nlp.vocab, name, probabilities=probabilities, domain=domain)
+    return Tagger(
+        nlp.vocab, name, probabilities=probabilities, domain=domain, min_probability=min_probability
+    )
 
 
 @Language.factory(
     "da_ner",
     assigns=["doc.ents", "token.ent_iob", "token.ent_type"],
-    default_config={"probabilities": False, "domain": "auto"},
+    default_config={"probabilities": False, **_SETTINGS},
     default_score_weights={"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None},
 )
-def make_ner(nlp: Language, name: str, probabilities: bool, domain: str) -> Any:
+def make_ner(
+    nlp: Language, name: str, probabilities: bool, domain: str, min_probability: float
+) -> Any:
     from .recognizer import EntityRecognizer
 
-    return EntityRecognizer(nlp.vocab, name, probabilities=probabilities, domain=domain)
+    return EntityRecognizer(
+        nlp.vocab, name, probabilities=probabilities, domain=domain, min_probability=min_probability
+    )
 
 
 @Language.factory(
     "da_entity_typer",
     assigns=["doc.spans", "doc.ents"],
-    default_config={"spans_key": "sc", "probabilities": False, "domain": "auto"},
+    default_config={"spans_key": "sc", "probabilities": False, **_SETTINGS},
     default_score_weights={"entity_type_acc": 1.0},
 )
 def make_entity_typer(
-    nlp: Language, name: str, spans_key: str, probabilities: bool, domain: str
+    nlp: Language,
+    name: str,
+    spans_key: str,
+    probabilities: bool,
+    domain: str,
+    min_probability: float,
 ) -> Any:
     from .classifiers import EntityTyper
 
     return EntityTyper(
-        nlp.vocab, name, spans_key=spans_key, probabilities=probabilities, domain=domain
+        nlp.vocab,
+        name,
+        spans_key=spans_key,
+        probabilities=probabilities,
+        domain=domain,
+        min_probability=min_probability,
     )
 
 
 @Language.factory(
     "da_textcat",
     assigns=["doc.cats"],
-    default_config={"domain": "auto"},
+    default_config=_SETTINGS,
     default_score_weights={"cats_score": 1.0, "cats_f_per_type": None},
 )
-def make_textcat(nlp: Language, name: str, domain: str) -> Any:
+def make_textcat(nlp: Language, name: str, domain: str, min_probability: float) -> Any:
     from .classifiers import TextCategorizer
 
-    return TextCategorizer(nlp.vocab, name, domain=domain)
+    return TextCategorizer(nlp.vocab, name, domain=domain, min_probability=min_probability)

@@ -38,7 +38,9 @@ class EntityRecognizer(Component):
         if self.crf.base is not None:  # the base's entities are evidence, and may be overruled
             taken &= marks[:, 1] == 0
         prediction = self.predictor.label_tokens(
-            docs, lambda batch: self._settled(batch, taken), self.probabilities
+            docs,
+            lambda batch: self._settled(batch, taken),
+            self.probabilities or self.min_probability > 0,
         )
         self._share_labels(docs)
         batch, path = prediction.batch, prediction.path
@@ -47,6 +49,8 @@ class EntityRecognizer(Component):
         # Entities grow to whole host tokens. One that then overlaps the last is left out.
         n_taken = np.append(0, np.cumsum(taken))
         free = (n_taken[firsts] == n_taken[ends]) & (firsts >= np.append(0, ends[:-1]))
+        if self.min_probability and prediction.posterior is not None:
+            free &= prediction.posterior.of_spans(*pieces) >= self.min_probability
         firsts, ends, pieces = firsts[free], ends[free], pieces[:, free]
         marks[~taken] = _OUT, 0
         inside = ranges(firsts, ends - firsts)
@@ -58,7 +62,7 @@ class EntityRecognizer(Component):
         edges = batch.doc_starts.tolist()
         for doc, first, end in zip(docs, edges, edges[1:], strict=False):
             doc.from_array(_ATTRIBUTES, marks[first:end])
-        if prediction.posterior is not None:
+        if self.probabilities and prediction.posterior is not None:
             shares = prediction.posterior.of_spans(*pieces)
             _set_probabilities(prediction, dict(zip(firsts.tolist(), shares.tolist(), strict=True)))
 

@@ -33,7 +33,8 @@ class Tagger(Component):
         return (*self.labels, "_SP")
 
     def annotate(self, docs: Sequence[Doc]) -> None:
-        batch, path, posterior = self.predictor.label_tokens(docs, probabilities=self.probabilities)
+        wanted = self.probabilities or self.min_probability > 0
+        batch, path, posterior = self.predictor.label_tokens(docs, probabilities=wanted)
         self._share_labels(docs)
         labels = np.append(path, -1)[batch.main]
         values, edges = self._values[labels], batch.doc_starts.tolist()
@@ -41,14 +42,15 @@ class Tagger(Component):
             old = np.concatenate([doc.to_array(self._attributes) for doc in docs])
             stays = (old[:, 0] == values[:, 0]) & (old[:, 1] != 0)
             values[stays] = old[stays]
-        for doc, first, end in zip(docs, edges, edges[1:], strict=False):
-            doc.from_array(self._attributes, values[first:end])
         if posterior is not None:
             chosen = posterior.marginals[np.arange(len(path)), path]
-            shares = iter(np.minimum(np.append(chosen, 1), 1)[batch.main].tolist())
-            for doc in docs:
-                for token in doc:
-                    token._.set(PROBABILITY, next(shares))
+            shares = np.minimum(np.append(chosen, 1), 1)[batch.main]
+            values[shares < self.min_probability] = 0
+        for doc, first, end in zip(docs, edges, edges[1:], strict=False):
+            doc.from_array(self._attributes, values[first:end])
+            if self.probabilities:
+                for token, share in zip(doc, shares[first:end].tolist(), strict=True):
+                    token._.set(PROBABILITY, share)
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
         return Scorer.score_token_attr(examples, "tag")

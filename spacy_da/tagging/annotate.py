@@ -83,6 +83,8 @@ def tag_batch(
             result = replace(record, label=best)
         else:
             result = from_doc(doc, task.name, spans_key)
+            if task.name == "pos" and component is not None:  # all may be below min_probability
+                result.tags = list(task.tags(result))
             result.origin, result.document = record.origin, record.document
         result.fields, result.weight = dict(record.fields), record.weight
         if probabilities:
@@ -102,6 +104,14 @@ def annotate(
     return list(nlp.pipe(docs))
 
 
+def origin_fields(record: Record) -> dict[str, Any]:
+    """Where a record was read. In a file that has no lines, the number counts its records."""
+    file, _, line = record.origin.rpartition(":")
+    if not line.isdecimal():
+        return {"origin_file": record.origin}
+    return {"origin_file": file, "origin_line": int(line)}
+
+
 def paragraph_starts(text: str) -> list[int]:
     """The offset after each blank line."""
     return [found.end() for found in _BLANK_LINE.finditer(text)]
@@ -110,7 +120,7 @@ def paragraph_starts(text: str) -> list[int]:
 def _start_sentences(doc: Doc, offsets: list[int]) -> None:
     """No entity crosses the start of a sentence, in our components or in spaCy's."""
     firsts = np.searchsorted(doc.to_array("IDX"), offsets)  # type: ignore[arg-type]
-    marks = doc.to_array("SENT_START")  # type: ignore[arg-type]
+    marks: Any = doc.to_array("SENT_START")  # type: ignore[arg-type]
     marks[firsts[firsts < len(doc)]] = 1
     doc.from_array(["SENT_START"], marks)  # type: ignore[list-item]
 

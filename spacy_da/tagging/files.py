@@ -32,6 +32,8 @@ def tag_files(
 ) -> None:
     if processes is not None and not 1 <= processes <= _MAX_PROCESSES:
         raise InputError(f"--processes must be from 1 to {_MAX_PROCESSES}, not {processes}.")
+    if not 0 <= (order.min_probability or 0) <= 1:
+        raise InputError(f"--min-probability must be from 0 to 1, not {order.min_probability}.")
     if ray is not None:
         import_ray()
     order = _completed(order, output)

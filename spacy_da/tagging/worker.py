@@ -23,7 +23,7 @@ from ..formats.writing import write_bytes
 from ..pipeline.component import Component
 from ..pipeline.saving import load_pipeline
 from . import json_lines
-from .annotate import annotate, check_taggable, find_task, tag_batch
+from .annotate import annotate, check_taggable, find_task, origin_fields, tag_batch
 from .bad_records import OnBad
 
 logger = logging.getLogger("spacy_da")
@@ -72,10 +72,9 @@ class Worker:
             component.min_probability = order.min_probability
         self.is_plain = component is not None and _is_plain(self.nlp, component)
         if self.is_plain:  # nothing reads a word's shape, norm and flags, which are slow to make
-            self.nlp.vocab.lex_attr_getters = {}
-        tokenizer: Any = self.nlp.tokenizer
-        if isinstance(tokenizer, Tokenizer):
-            tokenizer.max_cache_size = _KEPT_CHUNKS  # type: ignore[attr-defined]
+            self.nlp.vocab.lex_attr_getters = {}  # type: ignore[attr-defined]
+        if isinstance(self.nlp.tokenizer, Tokenizer):
+            self.nlp.tokenizer.max_cache_size = _KEPT_CHUNKS  # type: ignore[attr-defined]
         self._spells_from_docs = self.is_plain and not order.probabilities
         self._room = len(self.nlp.vocab) + _KEPT_WORDS
 
@@ -142,14 +141,6 @@ class Worker:
 def worker_for(order: Order) -> Worker:
     """A process loads the model once, and a forked one inherits it."""
     return Worker(order)
-
-
-def origin_fields(record: Record) -> dict[str, Any]:
-    """Where a record was read. In a file that has no lines, the number counts its records."""
-    file, _, line = record.origin.rpartition(":")
-    if not line.isdecimal():
-        return {"origin_file": record.origin}
-    return {"origin_file": file, "origin_line": int(line)}
 
 
 def _is_plain(nlp: Language, component: Component) -> bool:

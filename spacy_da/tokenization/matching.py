@@ -7,6 +7,7 @@ from itertools import islice
 
 from spacy.language import Language
 
+from ..data.long_runs import make_doc
 from ..data.records import Record
 from ..data.spacy_docs import tokenize
 from .conventions import Conventions
@@ -42,7 +43,7 @@ def warn_of_spans_in_tokens(nlp: Language, records: Iterable[Record]) -> None:
     raw = (record for record in records if record.words is None and record.mentions)
     lost = []
     for record in islice(raw, _CHECKED_RECORDS):
-        doc = nlp.tokenizer(record.text)
+        doc = make_doc(nlp.tokenizer, record.text)
         lost += [doc.char_span(start, end) is None for start, end, _ in record.mentions or ()]
     if sum(lost) > _MANY * len(lost):
         logger.warning(

@@ -16,12 +16,13 @@ from ..adapt.problem import Problem
 from ..adapt.recipes import load_recipe, recipe_names
 from ..adapt.resampling import estimate
 from ..adapt.settings import UserConfig
+from ..analysis.pages import check_report_path
 from ..data.records import Record
 from ..errors import InputError
 from ..progress import stage
 from ..starts.encoder.view import remembering
 from .prepare import Job, prepare
-from .report import check_report_path, write_report
+from .report import write_report
 from .request import Request
 from .solve import solve
 from .testing import counts_on, read_test

@@ -6,10 +6,11 @@ from typing import Any
 
 from ..adapt.settings import UserConfig
 from ..analysis.diagnosis import can_diagnose, diagnose_problem
+from ..analysis.pages import check_report_path
 from ..errors import InputError
 from ..progress import stage
 from .prepare import prepare
-from .report import check_report_path, write_report
+from .report import write_report
 from .request import Request
 
 _NEEDS = "A diagnosis compares two domains: give --source, and --unlabeled or --target or both."

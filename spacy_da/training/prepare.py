@@ -39,6 +39,8 @@ class Job:
     draft: Draft
     labelled: list[Record]
     inputs: list[dict[str, Any]]  # what was read, with checksums
+    target: list[Record]  # as it was read, before any cutting into sentences
+    unlabeled: list[Record]
 
     @property
     def problem(self) -> Problem:
@@ -88,7 +90,7 @@ def prepare(request: Request, methods: Sequence[str] = (), nlp: Language | None 
     for start in request.starts:
         build = partial(start.build, build=build)
     draft = build(Materials(task, corpora, request.config, nlp, methods))
-    return Job(request, nlp, conventions, draft, corpora.labelled, reader.log)
+    return Job(request, nlp, conventions, draft, corpora.labelled, reader.log, target, sample)
 
 
 def _conventions(

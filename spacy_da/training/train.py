@@ -13,6 +13,8 @@ from .. import __version__
 from ..adapt.auto import AUTO
 from ..adapt.settings import UserConfig
 from ..analysis import wording
+from ..analysis.pages import check_report_path
+from ..analysis.target_record import META_KEY, describe_target
 from ..errors import InputError
 from ..pipeline.saving import check_destination, save_pipeline
 from ..progress import stage
@@ -20,14 +22,12 @@ from ..starts.base.host import check_saves_whole
 from ..starts.encoder.view import remembering
 from .export import finished_pipeline
 from .prepare import Job, prepare
-from .report import check_report_path, write_report
+from .report import write_report
 from .request import Request
 from .solve import Solution, solve
 from .testing import before_and_after, read_test
 
 logger = logging.getLogger("spacy_da")
-
-META_KEY = "spacy_da"
 
 
 def train(
@@ -162,4 +162,5 @@ def describe(job: Job, method: str, budget: float | None, solution: Solution) ->
         "settings": job.settings.model_dump(include={"features", "fit"}),
         "versions": {"spacy-da": __version__, **libraries},
         "verdict": wording.to_json(solution.verdict),
+        **describe_target(job.nlp, job.target, job.unlabeled, job.labelled),
     }

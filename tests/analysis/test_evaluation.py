@@ -1,6 +1,11 @@
+import csv
+import json
+import shutil
+
 import pytest
 import spacy
 from constructed import named, tagged
+from fixtures.toy import COMPONENTS, SAVED, python, sentences
 from spacy.training import Example
 
 import spacy_da
@@ -49,3 +54,58 @@ def test_the_score_is_spacys_own_on_a_real_corpus(shared):
     ]
     theirs = spacy.scorer.get_ner_prf(examples)["ents_f"]
     assert spacy_da.evaluate(nlp, gold)["score"] == pytest.approx(theirs) and 0.5 < theirs < 0.9
+
+
+GOLD = "Ann/WHO met Bob_Lee/WHO in Rome/WHERE or Oslo/WHERE on @x <b>Monday"
+RULES = [("Ann", "WHO"), ("Bob", "WHO"), ("Rome", "WHO"), ("@x", "WHERE"), ("met", "WHEN")]
+
+
+def test_errors_are_sorted_into_kinds_and_listed_in_context(tmp_path):
+    file = tmp_path / "errors.jsonl"
+    result = spacy_da.evaluate(ruler(*RULES), [named(GOLD)], task="ner", errors=file)
+    rows = [json.loads(line) for line in file.read_text().splitlines()]
+    assert [(row["kind"], row["gold_text"], row["predicted_text"]) for row in rows] == [
+        ("wrong bounds", "Bob Lee", "Bob"),
+        ("wrong label", "Rome", "Rome"),
+        ("missed", "Oslo", None),
+        ("spurious", None, "@x"),
+    ]
+    assert rows[1]["context"] == "Ann met Bob Lee in [[Rome]] or Oslo on @x <b>Monday"
+    assert set(result["errors"].values()) == {1} and result["unscored"] == {"WHEN": 1}
+    confusion = {"kind": "wrong label", "gold": "WHERE", "predicted": "WHO", "count": 1}
+    assert confusion in result["confusions"] and result["thresholds"] is None
+
+
+def test_the_users_text_stays_text_in_the_table_and_the_page(tmp_path):
+    table, page = tmp_path / "errors.csv", tmp_path / "page.html"
+    spacy_da.evaluate(ruler(*RULES), [named(GOLD)], task="ner", errors=table, report=page)
+    rows = list(csv.DictReader(table.read_text("utf-8-sig").splitlines()))
+    assert len(rows) == 4 and not rows[3]["predicted_text"].startswith("@")
+    html = page.read_text("utf-8")
+    assert "<b>Monday" not in html and "&lt;b&gt;Monday" in html and ">Bob Lee<small>" in html
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_a_browser_shows_the_page(tmp_path):
+    page = tmp_path / "page.html"
+    spacy_da.evaluate(SAVED / "ner", [named("A bank funds Myc/CITY <script>x")], report=page)
+    flags = ["--headless", "--no-sandbox", f"--user-data-dir={tmp_path}/profile", "--dump-dom"]
+    flags += ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
+    dom = python(*flags, page.as_uri(), executable="chromium")
+    assert "<circle" in dom and '<mark class="error"' in dom and "<script" not in dom
+
+
+@pytest.mark.parametrize("task", COMPONENTS)
+def test_a_threshold_gives_the_scores_that_the_curve_foretold(task):
+    gold, name = sentences(40), COMPONENTS[task]
+    for record in gold[::2]:  # unseen words, so that the model is unsure
+        record.words = [word[::-1] for word in record.words]
+        record.text = Record.from_words(record.words, record.spaces).text
+    nlp = spacy.load(SAVED / task)
+    curve = spacy_da.evaluate(nlp, gold)["thresholds"]
+    assert not nlp.get_pipe(name).probabilities
+    row = next(row for row in curve if row["predicted"] < curve[0]["predicted"])
+    settings = {"components": {name: {"min_probability": row["threshold"]}}}
+    result = spacy_da.evaluate(spacy.load(SAVED / task, config=settings), gold)
+    assert (result["precision"], result["recall"]) == (row["precision"], row["recall"])
+    assert result["thresholds"][0]["predicted"] == row["predicted"] > 0

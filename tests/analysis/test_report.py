@@ -9,10 +9,11 @@ import pytest
 
 from spacy_da import InputError, train
 from spacy_da.adapt.findings import Estimate, StepNote
+from spacy_da.analysis.pages import check_report_path
 from spacy_da.analysis.plots import gain_plot, weight_histogram
 from spacy_da.tasks import TASKS
 from spacy_da.training.prepare import prepare
-from spacy_da.training.report import check_report_path, write_report
+from spacy_da.training.report import write_report
 from spacy_da.training.request import Request
 from spacy_da.training.solve import solve
 

@@ -68,7 +68,7 @@ def test_the_output_can_be_trained_on(models, corpus, tmp_path, task, name):
 def test_repeats_count_once(models, caplog):
     docs = spacy_da.suggest(models["ner"], [Record("we met  Ann"), Record("no")] * 9, 5)
     assert sorted(doc.text for doc in docs) == ["no", "we met  Ann"]
-    assert "only 2 distinct" in caplog.text
+    assert "only 2 new, distinct" in caplog.text
 
 
 def test_the_sample_is_even_and_bounded():
@@ -95,7 +95,46 @@ def test_mistakes(models, tmp_path):
     assert "same file as the input" in run(tmp_path / "model", text, "-o", text)
     assert "-n must be" in run(tmp_path / "model", text, "-n", 0)
     assert "marks no mentions" in run(tmp_path / "model", text)
-    with pytest.raises(spacy_da.InputError, match="no da_ner"):
-        spacy_da.suggest(spacy.blank("en"), text, task="ner")
+    with pytest.raises(spacy_da.InputError, match="name the task"):
+        spacy_da.suggest(None, text)
+    assert "name the text" in run(tmp_path / "model")
     with pytest.raises(spacy_da.InputError, match="no examples"):
         spacy_da.suggest(models["pos"], [])
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_the_first_round_needs_no_model(corpus, tmp_path, task):
+    pool = corpus(KNOWN, 30)
+    write(pool, tmp_path / "text.jsonl", "entity-type")
+    assert not run(tmp_path / "text.jsonl", "--task", task, "-n", 5, "-o", tmp_path / "todo.jsonl")
+    texts = {record.text for record in read(tmp_path / "todo.jsonl", task, labelled=False)}
+    assert len(texts) == 5 and texts < {record.text for record in pool}
+
+
+def test_any_pipeline_supplies_the_first_labels():
+    base = spacy.blank("en")
+    base.add_pipe("entity_ruler").add_patterns([{"label": "WHO", "pattern": "Ann"}])
+    (doc,) = spacy_da.suggest(base, ["we met Ann"], 1, task="ner")
+    assert [(entity.text, entity.label_) for entity in doc.ents] == [("Ann", "WHO")]
+
+
+def test_what_is_labelled_is_never_offered_nor_replaced(corpus, tmp_path):
+    pool, done = corpus(KNOWN, 12), tmp_path / "todo.jsonl"
+    write(pool[:5], done, "ner")
+    model = spacy_da.train(tmp_path / "model", task="ner", target=done, method="baseline")
+    texts = [record.text.replace(" ", "  ") for record in pool]
+    docs = spacy_da.suggest(model, texts, 12, exclude=pool[5:8])
+    assert sorted(doc.text for doc in docs) == sorted(texts[8:])
+    write(pool, tmp_path / "text.jsonl", "ner")
+    assert "same file" in run(tmp_path / "model", tmp_path / "text.jsonl", "-o", done)
+
+
+def test_sentences_are_picked_out_of_documents_with_their_place(models, tmp_path):
+    text = "A title\r\n\r\nWe met Ann on\r\nday 3.  We saw J. Doe. We made jam.\r\n"
+    (file := tmp_path / "a.txt").write_bytes(text.encode())
+    done = ["It rained . We made jam ."]
+    docs = spacy_da.suggest(models["ner"], file, 9, sentences=True, format="document", exclude=done)
+    assert {doc.text for doc in docs} == {"A title", "We met Ann on\r\nday 3.", "We saw J. Doe."}
+    for doc in docs:
+        assert doc.user_data["origin_file"] == str(file)
+        assert text[doc.user_data["origin_start"] :].startswith(doc.text)

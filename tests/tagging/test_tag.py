@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 from functools import cache
-from itertools import count
+from itertools import count, repeat
 from pathlib import Path
 
 import pytest
@@ -280,3 +280,25 @@ RECORDS = st.builds(Record, PHRASES.map(" ".join), fields=FIELDS) | PHRASES.map(
 def test_lines_spelt_from_docs_are_those_of_the_general_writer(name, labels_only, records):
     quick, general = two_workers(name, labels_only)
     assert quick.deliver(records) == general.deliver(records)
+
+
+@pytest.mark.parametrize("name", ["pos", "ner"])
+def test_a_minimum_probability_leaves_out_just_the_less_probable_labels(tag, tmp_path, name):
+    (path := tmp_path / "in.txt").write_text(
+        "A bank funds Oslo.\nThe kinase binds Rome.\nA bank funds Qx\nQx\n"
+    )
+
+    def labels(*flags):
+        records = tag(SAVED / name, path, *flags)[1]
+        if name == "ner":
+            return [(s["text"], s.get("probability")) for r in records for s in r["spans"]]
+        pairs = (
+            zip(r["tags"], r.get("probabilities", repeat(None)), strict=False) for r in records
+        )
+        return [pair for some in pairs for pair in some if pair[0]]
+
+    everything = labels("--probabilities")
+    likely = [label for label, probability in everything if probability >= 0.98]
+    assert 0 < len(likely) < len(everything)
+    assert [label for label, _ in labels("--min-probability", 0.98)] == likely
+    assert "from 0 to 1" in tag(SAVED / name, path, "--min-probability", 90)[0]

@@ -1,0 +1,109 @@
+"""What a saved model keeps of its target text, to tell later whether new text has drifted.
+
+A profile holds the counts of the commonest words, with all other words counted together. Words
+are found by a pattern and not by the tokenizer, so that raw and tokenised text compare alike.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy import ndarray
+from scipy.special import rel_entr
+
+from ..data.brackets import PENN_BRACKETS
+
+MIN_WORDS = 100  # in a text that is judged, and in a passage that is held out
+
+_KEPT_WORDS = 500
+_PASSAGE_SIZES = 250, 1000, 4000  # words; a short passage strays further, having fewer topics
+_PASSAGES = 12  # held out for each size
+_MARGIN = 0.015  # bits: new documents of one domain differ a little more than its held-out ones do
+_DRAWS = 4
+_SPACELESS = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # Thai, Lao, kana and Han: by the character
+_WORD = re.compile(rf"[{_SPACELESS}]|[^\s!-/:-@\[-`{{-\xbf\u2000-\u206f\u3000-\u303f{_SPACELESS}]+")
+_BRACKET = re.compile("|".join(PENN_BRACKETS))
+
+
+def words_of(text: str) -> list[str]:
+    return _WORD.findall(_BRACKET.sub(" ", text).lower())
+
+
+@dataclass(frozen=True)
+class WordProfile:
+    words: list[str]
+    counts: ndarray  # (words + 1,): the last is the count of all other words
+    sizes: list[int]
+    limits: list[float]  # the distance that passages of each size reach without any drift
+
+    @classmethod
+    def of(cls, texts: Iterable[str]) -> Self | None:
+        """None if there is too little text. Texts should come in their documents' order."""
+        numbers: dict[str, int] = {}
+        ids = np.array([numbers.setdefault(w, len(numbers)) for t in texts for w in words_of(t)])
+        if len(ids) < 4 * MIN_WORDS:
+            return None
+        counts = np.bincount(ids)
+        sizes = sorted({min(size, len(ids) // 4) for size in _PASSAGE_SIZES})
+        limits = [round(_furthest_passage(ids, counts, size) + _MARGIN, 4) for size in sizes]
+        commonest, spelt = _commonest(counts), list(numbers)
+        return cls([spelt[n] for n in commonest], _grouped(counts, commonest), sizes, limits)
+
+    def to_json(self) -> dict[str, Any]:
+        """The long lists are strings, since spaCy gives each item of a list a line of meta.json."""
+        counts = " ".join(map(str, self.counts))
+        words = " ".join(self.words)
+        return {"words": words, "counts": counts, "sizes": self.sizes, "limits": self.limits}
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> Self:
+        words, counts = saved["words"].split(), np.array(saved["counts"].split(), int)
+        if len(counts) != len(words) + 1 or not 0 < len(saved["sizes"]) == len(saved["limits"]):
+            raise ValueError("the parts of the word profile do not fit together")
+        return cls(words, counts, saved["sizes"], saved["limits"])
+
+    def distance(self, counts: Counter[str], total: int) -> float:
+        """From the counts of a text with `total` words."""
+        kept = [counts[word] for word in self.words]
+        return max(0.0, _distance(np.array([*kept, total - sum(kept)]), self.counts))
+
+    def limit(self, total: int) -> float:
+        return float(np.interp(np.log(total), np.log(self.sizes), self.limits))
+
+
+def divergences(first: ndarray, second: ndarray) -> ndarray:
+    """Each word's part of the Jensen-Shannon divergence between two sets of shares, in bits."""
+    middle = (first + second) / 2
+    return (rel_entr(first, middle) + rel_entr(second, middle)) / (2 * np.log(2))
+
+
+def _distance(first: ndarray, second: ndarray) -> float:
+    """The divergence of two counts, less what samples of their sizes from one text would show."""
+    sizes, pooled = (first.sum(), second.sum()), (first + second) / (first + second).sum()
+    random = np.random.default_rng(0)
+    samples = [random.multinomial(size, pooled, _DRAWS) / size for size in sizes]
+    by_chance = divergences(*samples).sum() / _DRAWS
+    return float(divergences(first / sizes[0], second / sizes[1]).sum() - by_chance)
+
+
+def _furthest_passage(ids: ndarray, counts: ndarray, size: int) -> float:
+    """The greatest distance of a held-out passage from a profile of the rest of the text."""
+    distances = [0.0]
+    for start in np.linspace(0, len(ids) - size, min(_PASSAGES, len(ids) // size)).astype(int):
+        passage = np.bincount(ids[start : start + size], minlength=len(counts))
+        commonest = _commonest(rest := counts - passage)
+        distances.append(_distance(_grouped(passage, commonest), _grouped(rest, commonest)))
+    return max(distances)
+
+
+def _commonest(counts: ndarray) -> ndarray:
+    """A word that occurs once says little of a domain, and may be somebody's name."""
+    order = np.argsort(-counts, kind="stable")[:_KEPT_WORDS]
+    return order[counts[order] > 1]
+
+
+def _grouped(counts: ndarray, kept: ndarray) -> ndarray:
+    return np.append(counts[kept], counts.sum() - counts[kept].sum())
