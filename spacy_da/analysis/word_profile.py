@@ -21,6 +21,7 @@ MIN_WORDS = 100  # in a text that is judged, and in a passage that is held out
 _KEPT_WORDS = 500
 _PASSAGE_SIZES = 250, 1000, 4000  # words; a short passage strays further, having fewer topics
 _PASSAGES = 12  # held out for each size
+_FAR = 0.9  # a quantile, so that one odd passage, such as a table, does not set the limit
 _MARGIN = 0.015  # bits: new documents of one domain differ a little more than its held-out ones do
 _DRAWS = 4
 _SPACELESS = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # Thai, Lao, kana and Han: by the character
@@ -48,7 +49,7 @@ class WordProfile:
             return None
         counts = np.bincount(ids)
         sizes = sorted({min(size, len(ids) // 4) for size in _PASSAGE_SIZES})
-        limits = [round(_furthest_passage(ids, counts, size) + _MARGIN, 4) for size in sizes]
+        limits = [round(_far_passage(ids, counts, size) + _MARGIN, 4) for size in sizes]
         commonest, spelt = _commonest(counts), list(numbers)
         return cls([spelt[n] for n in commonest], _grouped(counts, commonest), sizes, limits)
 
@@ -89,14 +90,14 @@ def _distance(first: ndarray, second: ndarray) -> float:
     return float(divergences(first / sizes[0], second / sizes[1]).sum() - by_chance)
 
 
-def _furthest_passage(ids: ndarray, counts: ndarray, size: int) -> float:
-    """The greatest distance of a held-out passage from a profile of the rest of the text."""
-    distances = [0.0]
+def _far_passage(ids: ndarray, counts: ndarray, size: int) -> float:
+    """A high quantile of held-out passages' distances from profiles of the rest of the text."""
+    distances = []
     for start in np.linspace(0, len(ids) - size, min(_PASSAGES, len(ids) // size)).astype(int):
         passage = np.bincount(ids[start : start + size], minlength=len(counts))
         commonest = _commonest(rest := counts - passage)
         distances.append(_distance(_grouped(passage, commonest), _grouped(rest, commonest)))
-    return max(distances)
+    return max(0.0, float(np.quantile(distances, _FAR)))
 
 
 def _commonest(counts: ndarray) -> ndarray:
