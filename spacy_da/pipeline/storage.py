@@ -22,7 +22,7 @@ from ..tasks import get_task
 from ..tokenization.conventions import Conventions
 from .model import Model
 
-FORMAT = 1
+FORMAT = 2
 SETTINGS, ARRAYS = FILES = "model.json", "arrays.npz"
 
 _DAMAGE = (
