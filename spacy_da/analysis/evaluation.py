@@ -1,8 +1,10 @@
 """Scoring a pipeline on labelled data."""
 
+import logging
 import os
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from spacy.language import Language
@@ -20,6 +22,9 @@ from .evaluation_page import write_evaluation_page
 from .mistakes import count_mistakes, find_mistakes, write_mistakes
 from .pages import check_report_path
 from .scoring import Match, by_threshold, match_all, summarise, unseen_recall
+from .target_record import target_label_map
+
+logger = logging.getLogger("spacy_da")
 
 
 def has_raw_text(task: Task, records: Sequence[Record]) -> bool:
@@ -63,6 +68,7 @@ def evaluate(
             .jsonl or .json, and otherwise a table.
         report: An .html file for a page with the scores, the thresholds and marked-up errors.
         **reading: How files are read, such as `format`, `column`, `label_map` and `encoding`.
+            The `label_map` that the model's target was read with applies too.
 
     Returns:
         The `score`, `precision` and `recall`, the same `per_label` and by `thresholds`, the
@@ -74,7 +80,7 @@ def evaluate(
         check_output(output, data if isinstance(data, list | tuple) else [data])
     nlp = load_pipeline(model)
     chosen, component = find_task(nlp, task)
-    gold = Reader(chosen, ReadOptions.of(reading)).labelled(data, "test")
+    gold = Reader(chosen, _with_models_map(nlp, ReadOptions.of(reading))).labelled(data, "test")
     raw = has_raw_text(chosen, gold)
     matches = predict_matches(nlp, chosen, gold, raw, probabilities=component is not None)
     mistakes = find_mistakes(matches)
@@ -105,6 +111,15 @@ def evaluate(
     if report is not None:
         write_evaluation_page(report, result, mistakes)
     return result
+
+
+def _with_models_map(nlp: Language, options: ReadOptions) -> ReadOptions:
+    """The data has the user's labels, as the target had. The caller's own map comes first."""
+    remembered = {k: v for k, v in target_label_map(nlp).items() if k not in options.label_map}
+    if remembered:
+        flags = " ".join(f"--map {old}={new}" for old, new in remembered.items())
+        logger.info("The labels are read as in training, with %s.", flags)
+    return replace(options, label_map={**remembered, **options.label_map})
 
 
 def _inside_tokens(nlp: Language, found: Match) -> int:

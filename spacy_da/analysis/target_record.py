@@ -1,4 +1,4 @@
-"""What a saved pipeline remembers of the target's text, for `drift` and `suggest`."""
+"""What a saved pipeline remembers of the target: for `drift`, `suggest` and `evaluate`."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import blake2b
@@ -7,6 +7,7 @@ from typing import Any
 from spacy.language import Language
 
 from ..data.records import Record
+from ..formats import ReadOptions
 from .passages import cut_into_sentences
 from .word_profile import WordProfile
 
@@ -34,6 +35,21 @@ def labelled_keys(nlp: Language) -> set[str]:
 def training_record(nlp: Language) -> dict[str, Any]:
     """Empty for a pipeline that spacy-da did not train."""
     return nlp.meta.get(META_KEY) or {}
+
+
+def target_paths(nlp: Language) -> list[str]:
+    inputs = training_record(nlp).get("inputs", ())
+    return [entry["path"] for entry in inputs if entry["role"] == "target" and entry["path"]]
+
+
+def target_label_map(nlp: Language) -> dict[str, str]:
+    """How the target's labels were renamed in training. A rule for O tells of that file alone."""
+    arguments = training_record(nlp).get("arguments", {})
+    options = ReadOptions(
+        label_map=arguments.get("label_map", {}), per_input=arguments.get("per_input", {})
+    )
+    label_map = options.for_input("target", *target_paths(nlp)).label_map
+    return {old: new for old, new in label_map.items() if old != "O"}
 
 
 def text_key(text: str) -> str:

@@ -28,18 +28,16 @@ def drift(
 
 
 def _print_result(result: dict[str, Any]) -> None:
-    print_line(
-        "The text has drifted." if result["drifted"] else "The text has not drifted.",
-    )
+    print_line("The text has drifted." if result["drifted"] else "The text has not drifted.")
     print_line(
         f"Its {result['words']:,} words lie at a distance of {result['distance']:.3f} from the "
         f"model's text. Up to {result['limit']:.3f} is usual within that text."
     )
+    if not result["drifted"]:
+        return
     for title, key in ("More common now", "more_common"), ("Less common now", "less_common"):
-        if result[key]:
-            print_line(f"{title}: {', '.join(row['word'] for row in result[key])}")
-    if result["drifted"]:
-        print_line(
-            "Next: run `spacy-da suggest` on this text, correct its labels, and train again with "
-            "them added to --target and this text added to --unlabeled."
-        )
+        print_line(f"{title}: {', '.join(row['word'] for row in result[key])}")
+    print_line(
+        "Next: run `spacy-da suggest` on this text, correct its labels, and train again with "
+        "them added to --target and this text added to --unlabeled."
+    )

@@ -50,7 +50,7 @@ def suggest(
     `spacy-da suggest papers.txt --task ner --sentences -o todo.tsv`
     """
     from ..analysis.suggesting import open_model, suggest_records
-    from ..analysis.target_record import training_record
+    from ..analysis.target_record import target_paths
     from ..formats import ReadOptions, write
     from ..pipeline.saving import is_pipeline
 
@@ -59,8 +59,7 @@ def suggest(
         raise InputError(f"{text} is a pipeline. After it, name the text to choose from.")
     nlp, chosen = open_model(name, task, lang)
     # The last round's file has been corrected since, and must not be replaced by this round's.
-    learnt_from = training_record(nlp).get("inputs", ())
-    check_output(output, [text, *(one["path"] for one in learnt_from if one["role"] == "target")])
+    check_output(output, [text, *target_paths(nlp)])
     options, excluded = ReadOptions(**reading), [Path(path) for path in exclude or ()]
     records = suggest_records(nlp, chosen, text, n, seed, options, excluded, sentences)
     with nullcontext() if output == "-" else progress_bars():  # they would cover the output

@@ -109,3 +109,14 @@ def test_a_threshold_gives_the_scores_that_the_curve_foretold(task):
     result = spacy_da.evaluate(spacy.load(SAVED / task, config=settings), gold)
     assert (result["precision"], result["recall"]) == (row["precision"], row["recall"])
     assert result["thresholds"][0]["predicted"] == row["predicted"] > 0
+
+
+@pytest.mark.parametrize("scope", [None, "target"])
+def test_the_map_that_a_model_was_trained_with_is_remembered(tmp_path, scope):
+    renaming = {"label_map": {"CITY": "GPE"}}
+    reading = {"per_input": {scope: renaming}} if scope else renaming
+    spacy_da.train(tmp_path, task="ner", target=sentences(40), method="baseline", **reading)
+    result = spacy_da.evaluate(tmp_path, sentences(20, 1))
+    assert set(result["per_label"]) == {"GENE", "GPE"} and result["score"] == 1
+    overruled = spacy_da.evaluate(tmp_path, sentences(20, 1), label_map={"CITY": "CITY"})
+    assert overruled["per_label"]["CITY"]["recall"] == 0
