@@ -1,6 +1,8 @@
 import inspect
 import pickle
+import warnings
 from collections import OrderedDict
+from itertools import product
 
 import numpy as np
 import pycrfsuite
@@ -16,7 +18,7 @@ from sklearn_crfsuite import metrics, scorers
 
 from spacy_da.crfsuite import CRF
 from spacy_da.errors import InputError
-from spacy_da.features.dicts import encode
+from spacy_da.features.dicts import Vocabulary, encode
 
 ALL = {"all_possible_states": True, "all_possible_transitions": True}
 
@@ -74,7 +76,7 @@ def test_features_mean_what_they_mean_to_crfsuite(sequence):
             for part in (pieces(value) if isinstance(value, nested) else [value])
         ]
 
-    inputs, attributes = encode([sequence] * 25, {}, grow=True)
+    inputs, (attributes, _) = encode([sequence] * 25, Vocabulary({}, {}), grow=True)
     expected = np.zeros((len(sequence), len(attributes)))
     for row, item in zip(expected, sequence, strict=True):
         for piece in pycrfsuite.ItemSequence(pieces(item)).items():
@@ -200,27 +202,105 @@ def test_a_warm_start_learns_new_labels_and_keeps_the_rest():
     assert crf.set_params(warm_start=False).fit(*one_word("p53", "GENE")).classes_ == ["GENE"]
 
 
-def test_each_option_of_crfsuite_is_taken_in_its_place_or_refused_by_name():
+def test_each_option_of_crfsuite_is_taken_in_its_place():
     theirs = list(inspect.signature(sklearn_crfsuite.CRF).parameters)
-    assert list(inspect.signature(CRF).parameters)[:7] == theirs[:7]
+    assert list(inspect.signature(CRF).parameters)[: len(theirs)] == theirs
     assert CRF(**sklearn_crfsuite.CRF().get_params()).get_params() == CRF().get_params()
-    for name in set(theirs) - set(CRF().get_params()):
-        with pytest.raises(InputError, match=f"no option {name} "):
-            CRF(**{name: 1})
+
+
+@pytest.mark.parametrize("algorithm", ["ap", "pa", "arow"])
+def test_what_is_done_in_place_of_an_option_is_said_in_one_warning(algorithm):
+    with pytest.warns(UserWarning) as caught:
+        crf = CRF(algorithm, epsilon=1e-3, max_iterations=5).fit(*TRAIN)
+    assert [str(warning.message) for warning in caught] == [
+        f"CRF does not use algorithm={algorithm!r}, epsilon. Instead, it maximises the likelihood "
+        "with the penalties c1=0 and c2=0.1, by AdaGrad, and stops after pass 5."
+    ]
+    with warnings.catch_warnings(action="error"):
+        assert crf.state_features_ == CRF(c2=0.1, max_iterations=5).fit(*TRAIN).state_features_
+
+
+@pytest.mark.parametrize("min_freq", [0, 3])
+def test_unseen_states_and_transitions_have_no_weights_where_crfsuite_has_none(min_freq):
+    X, y = sample(300)
+    y = [[label if label != "A" or n else "START" for n, label in enumerate(row)] for row in y]
+    options = dict.fromkeys(ALL, False) | {"min_freq": min_freq}
+    ours, theirs = CRF(**options).fit(X, y), sklearn_crfsuite.CRF(**options).fit(X, y)
+    assert ("N", "START") not in ours.transition_features_
+    assert ours.transition_features_.keys() == theirs.transition_features_.keys()
+    # CRFsuite also lists a feature whose values are all zero, with a weight of zero.
+    assert ours.state_features_.keys() <= theirs.state_features_.keys()
+    assert len(ours.state_features_) > 0.95 * len(theirs.state_features_)
+    a, b = (table(crf.predict_marginals(TEST[0])) for crf in (ours, theirs))
+    assert abs(a - b).mean() < 0.015
+
+
+@pytest.mark.parametrize("scale", [0.5, 40])
+def test_an_array_is_worth_what_its_entries_are_to_crfsuite(scale):
+    random, (X, y) = np.random.default_rng(0), TRAIN
+    centres = dict(zip("NVA", random.normal(size=(3, 5)), strict=True))
+    vectors = [[scale * (centres[label] + 2 * random.normal(size=5)) for label in r] for r in y]
+    arrays = [[{"bias": 1.0, "v": vector} for vector in row] for row in vectors]
+    lists = [[{"bias": 1.0, "v": vector.tolist()} for vector in row] for row in vectors]
+    entries = [
+        [{"bias": 1.0, "v": {str(n): x for n, x in enumerate(vector)}} for vector in row]
+        for row in vectors
+    ]
+    # By default, CRFsuite drops a feature whose values sum to less than zero.
+    ours, theirs = CRF().fit(arrays, y), sklearn_crfsuite.CRF(min_freq=-1e9, **ALL).fit(entries, y)
+    a, b = table(ours.predict_marginals(lists)), table(theirs.predict_marginals(entries))
+    assert abs(a - b).mean() < 0.02
+    assert ours.state_features_.keys() == theirs.state_features_.keys()
+    assert len(ours.predict_single(X[0])) == len(X[0])  # a missing array counts as zeros
+
+
+def test_the_tagger_answers_as_that_of_crfsuite_does(tmp_path):
+    crfs = CRF(**ALL).fit(*TRAIN), sklearn_crfsuite.CRF(**ALL).fit(*TRAIN)
+    ours, theirs = (crf.tagger_ for crf in crfs)
+    sequence = max(TEST[0], key=len)
+    with pytest.raises(InputError, match="no sequence yet"):
+        ours.marginal("N", 0)
+    assert ours.labels() == theirs.labels() and ours.info().labels == theirs.info().labels
+    assert ours.info().state_features == crfs[0].state_features_
+    assert ours.tag(sequence) == theirs.tag(sequence)
+    assert ours.probability(ours.tag()) == pytest.approx(theirs.probability(ours.tag()), rel=0.2)
+    for crf in crfs:  # a prediction sets the current sequence, which scripts rely on
+        crf.predict([TEST[0][0], sequence[:3]])
+    assert ours.marginal("V", 2) == pytest.approx(theirs.marginal("V", 2), abs=0.03)
+    assert sum(map(ours.probability, product("NVA", repeat=3))) == pytest.approx(1, abs=1e-4)
+    ours.dump(tmp_path / "weights.txt")
+    weight = crfs[0].transition_features_["N", "V"]
+    assert f"(1) N --> V: {weight:f}" in (tmp_path / "weights.txt").read_text()
+
+
+def test_a_model_file_is_read_back_and_that_of_crfsuite_is_left_alone(tmp_path):
+    ours, theirs = tmp_path / "ours", str(tmp_path / "theirs")
+    X, y = sample(40)
+    with pytest.warns(UserWarning, match="CRFsuite cannot"):
+        crf = CRF(model_filename=ours, target_domain="b").fit(X, y, domain=["a", "b"] * 20)
+    assert CRF(model_filename=ours, target_domain="b").state_features_ == crf.state_features_
+    assert crf.size_ == ours.stat().st_size
+    ours.write_bytes(ours.read_bytes()[:500])
+    with pytest.raises(InputError, match="damaged"):
+        CRF(model_filename=ours).predict(X)
+    peer = sklearn_crfsuite.CRF(model_filename=theirs).fit(X, y)
+    for use in (lambda crf: crf.predict(X), lambda crf: crf.fit(X, y)):
+        with pytest.raises(InputError, match="CRFsuite's own model file"):
+            use(CRF(model_filename=theirs))
+    assert sklearn_crfsuite.CRF(model_filename=theirs).score(X, y) == peer.score(X, y)
 
 
 @pytest.mark.parametrize(
     "name, value",
     [
-        ("algorithm", "ap"),
-        ("all_possible_states", False),
-        ("all_possible_transitions", False),
+        ("algorithm", "adam"),
+        ("all_possible_states", "no"),
         ("c1", -1),
         ("c2", "0.1"),
         ("max_iterations", 0),
     ],
 )
-def test_a_value_that_we_lack_is_refused_by_name(name, value):
+def test_a_bad_value_is_refused_by_name(name, value):
     with pytest.raises(InputError, match=name):
         CRF(**{name: value}).fit(*TRAIN)
 
@@ -230,7 +310,9 @@ def test_a_value_that_we_lack_is_refused_by_name(name, value):
     [
         ({"X": [[{"a": None}]]}, r"X\[30\]: the feature 'a' has the value None"),
         ({"X": [[{"a": ("b", "c")}]]}, "the feature 'a'"),
-        ({"X": [[{"a": np.ones(2)}]]}, "the feature 'a'"),
+        ({"X": [[{"a": np.ones((2, 2))}]]}, "'a' is not a flat array"),
+        ({"X": [[{"a": [1, np.inf]}]]}, "'a' holds NaN or infinity"),
+        ({"X": [[{"a": [1, 2]}, {"a": [3]}]]}, "'a' has 1 numbers in one token, and had 2"),
         ({"X": [[{"a": np.nan}]]}, "'a' has the value nan"),
         ({"X": [[{1: "a"}]]}, "1 is not a string"),
         ({"X": [{"a": "b"}]}, "one token, not a list"),

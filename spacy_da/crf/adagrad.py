@@ -143,7 +143,7 @@ class AdaGrad:
                 float(self.negligible),
                 float(self.recheck),
             )
-            update = Update(matrices[n], histories[n], *settings)
+            update = Update(matrices[n], histories[n], layout.learnt, *settings)
             _meet_penalty(update, layout.rows, layout.penalties, prior)
             mine = order[owners[order] == n]
             return workers[n].sweep(visits[mine], weights[mine], seeds[mine], matrices[n], update)

@@ -30,7 +30,8 @@ class Exact:
         layout, mine = self.layout, slice(n, None, len(self.workers))
         visits, weights = layout.sequences[mine].copy(), layout.sequence_weights[mine].copy()
         history = np.zeros((0, 2), np.float32)
-        update = Update(np.zeros_like(matrix), history, 0.0, 0.0, 0.0, 0.0, recheck=1.0)
+        learnt = layout.learnt.astype(np.float64)
+        update = Update(np.zeros_like(matrix), history, learnt, 0.0, 0.0, 0.0, 0.0, recheck=1.0)
         loss = self.workers[n].sweep(visits, weights, np.zeros_like(visits), matrix, update)
         return loss, update.into[layout.rows]
 

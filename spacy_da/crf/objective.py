@@ -40,12 +40,14 @@ class Objective:
     token_weights: ndarray | float = 1.0  # (N,); a weight of 0 makes the label unknown
     sequence_weights: ndarray | float = 1.0  # (S,)
     domains: ndarray | None = None  # (S,); all 0 if not given
-    penalty: float = 0.0  # on transitions and dense rows, and on sparse rows by default
+    penalty: float = 0.0  # on transitions, and on dense and sparse rows by default
     feature_penalties: ndarray | None = None  # (F,)
     specific: dict[int, float] = field(default_factory=dict)  # mu of domains with own weights
     prior: Weights | None = None
     margins: ndarray | float = 0.0  # (L,): how far each gold label must lead (softmax-margin)
     l1: ndarray | float = 0.0  # (L + D + F,); only AdaGrad can meet it
+    dense_penalties: ndarray | None = None  # (D,)
+    learnt: ndarray | None = None  # (L + D + F, L) bool: where false, the data moves no weight
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,19 +111,30 @@ class Layout:
         self.inputs, self.own = add_specific_features(inputs, objective.n_features, members)
         self.n_labels, self.n_dense = len(objective.allowed) - 1, inputs.dense.size
         self.n_shared = self.n_labels + self.n_dense
-        sparse = objective.feature_penalties
+        dense, sparse = objective.dense_penalties, objective.feature_penalties
         parts = [
-            (objective.penalty, self.n_shared),
+            (objective.penalty, self.n_labels),
+            (objective.penalty if dense is None else dense, self.n_dense),
             (objective.penalty if sparse is None else sparse, objective.n_features),
             *((objective.specific[domain], len(ids)) for domain, ids in self.own.items()),
         ]
         self.penalties = np.concatenate([_per_item("penalties", *part) for part in parts])
         l1 = _per_item("l1", objective.l1, self.n_shared + objective.n_features)
-        self.l1 = np.concatenate([l1, *(l1[self.n_shared + ids] for ids in self.own.values())])
+        self.l1 = self._with_own_rows(l1)
+        self.learnt = np.zeros((0, padded(self.n_labels)), np.float32)
+        if objective.learnt is not None:
+            if objective.learnt.shape != (len(l1), self.n_labels):
+                raise ValueError("learnt must hold one value for each weight")
+            self.learnt = aligned_zeros(len(self.l1), padded(self.n_labels))
+            self.learnt[:, : self.n_labels] = self._with_own_rows(objective.learnt)
         seen = np.zeros(len(self.penalties), bool)
         seen[: self.n_shared] = True
         mark_features(self.inputs.starts, self.inputs.sparse, self.sequences, seen[self.n_shared :])
         self.rows = np.flatnonzero(seen)  # the others keep their starting values
+
+    def _with_own_rows(self, by_row: ndarray) -> ndarray:
+        """A domain's own row takes the value of the shared row that it copies."""
+        return np.concatenate([by_row, *(by_row[self.n_shared + ids] for ids in self.own.values())])
 
     def matrix(self, weights: Weights | None, dtype: Any) -> ndarray:
         """A new matrix with a row for every parameter."""

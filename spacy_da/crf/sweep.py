@@ -16,6 +16,7 @@ from .compile import inline, kernel, routine
 from .dense import add_dense_gradient, add_dense_scores
 from .lattice import Lattice, backward, sequence_gradient, sequence_loss, set_transitions
 from .rows import add_row, clear_row, combine, prefetch_row, row_dot
+from .simd import LANES, load, store
 
 _BATCH = 4  # transitions and dense rows, which every token shares, move once in so many sequences
 _CERTAIN = 100.0  # the score of a resting token's label
@@ -34,6 +35,7 @@ class Update(NamedTuple):
 
     into: ndarray  # (rows, W)
     history: ndarray  # (rows, 2) float32: summed squared gradient norms; penalty met so far
+    learnt: ndarray  # (rows, W): 0 where a weight takes no gradient; no rows if all do
     rate: float
     dropout: float
     cutoff: float  # lattice mass below this is ignored
@@ -118,7 +120,12 @@ def _apply(update: Update, row: int, value: float, norm: float, source: ndarray,
         update.history[row, 0] = squares
         rate = np.float32(update.rate)
         step = -value * rate / (math.sqrt(squares) + update.history[row, 1] * rate)
-    add_row(update.into, row, step, source, at)
+    if len(update.learnt) == 0:
+        add_row(update.into, row, step, source, at)
+        return
+    for k in range(0, source.shape[1], LANES):
+        change = load(source, at, k) * load(update.learnt, row, k) * step
+        store(update.into, row, k, load(update.into, row, k) + change)
 
 
 @routine

@@ -1,4 +1,8 @@
-"""python-crfsuite's feature dicts to arrays. As there, a feature's name is its `attribute`."""
+"""Converts python-crfsuite's feature dicts to the engine's inputs.
+
+As in CRFsuite, a feature's name is called an attribute. A feature whose value is an array of
+numbers, which CRFsuite lacks, goes to the dense block.
+"""
 
 import logging
 from array import array
@@ -6,17 +10,28 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from itertools import chain, count, repeat
+from numbers import Real
 from operator import getitem, sub
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..crf.arrays import NO_VALUES, Inputs, Sparse, bounds
+from ..crf.arrays import NO_DENSE, NO_VALUES, Dense, Inputs, Sparse, bounds
 from ..errors import InputError
 
 logger = logging.getLogger("spacy_da")
 
 _WORTH_REMEMBERING = 20  # sequences; in fewer, too few features come twice
+
+
+class Vocabulary(NamedTuple):
+    attributes: dict[str, int]  # the id of each sparse feature, in the order of the ids
+    arrays: dict[str, int]  # the length of each array, in the order of the dense block
+
+    def names(self) -> list[str]:
+        """The name of each row of weights: the arrays' entries, then the attributes."""
+        entries = [f"{name}:{n}" for name, size in self.arrays.items() for n in range(size)]
+        return [*entries, *self.attributes]
 
 
 def as_text(name: Any) -> str:
@@ -36,6 +51,52 @@ def _attribute(key: str, value: Any) -> tuple[str, float]:
         raise TypeError(f"the feature {key!r} has the value {value!r}") from None
 
 
+def _is_array(value: Any) -> bool:
+    if isinstance(value, np.ndarray):
+        return value.ndim > 0
+    return isinstance(value, (list, tuple)) and len(value) > 0 and isinstance(value[0], Real)
+
+
+class _Arrays:
+    """The features whose values are arrays. A token that lacks one has zeros in its place."""
+
+    def __init__(self, sizes: dict[str, int], grow: bool) -> None:
+        self.sizes, self._grow = dict(sizes), grow
+        self._found: list[tuple[int, str, np.ndarray]] = []
+
+    def add(self, token: int, name: str, value: Any) -> None:
+        try:
+            vector = np.asarray(value)
+        except ValueError:  # lists within the list
+            vector = np.empty(0, object)
+        if vector.ndim != 1 or vector.dtype.kind not in "biuf":
+            raise TypeError(f"the feature {name!r} is not a flat array of numbers")
+        if self._grow:
+            self.sizes.setdefault(name, len(vector))
+        if name not in self.sizes:
+            return
+        if len(vector) != self.sizes[name]:
+            raise InputError(
+                f"The array {name!r} has {len(vector)} numbers in one token, and had "
+                f"{self.sizes[name]} before. Give it one length."
+            )
+        self._found.append((token, name, vector))
+
+    def dense(self, n_tokens: int) -> Dense:
+        edges = bounds(list(self.sizes.values())).tolist()
+        if edges[-1] == 0:
+            return NO_DENSE
+        columns = dict(zip(self.sizes, map(slice, edges, edges[1:]), strict=True))
+        table = np.zeros((n_tokens, edges[-1]), np.float32)
+        with np.errstate(over="ignore"):
+            for token, name, vector in self._found:
+                table[token, columns[name]] = vector
+        for name, own in columns.items():
+            if not np.isfinite(table[:, own]).all():
+                raise InputError(f"The array {name!r} holds NaN or infinity. Give finite numbers.")
+        return Dense.of(table)
+
+
 class _Memo(dict[Any, Any]):
     """A dict that computes what it lacks, so that a hit runs no Python code."""
 
@@ -50,9 +111,10 @@ class _Memo(dict[Any, Any]):
 
 
 class _Entries:
-    """A list of (attribute, amount), which tokens point into."""
+    """A list of attributes with their values. Tokens with the same feature share its entry."""
 
-    def __init__(self) -> None:
+    def __init__(self, arrays: _Arrays) -> None:
+        self._arrays = arrays
         self.names: list[str] = []
         self.amounts: list[float] = []
         self._by_key = _Memo(lambda key: _Memo(partial(self._add_pair, as_text(key))))
@@ -66,24 +128,31 @@ class _Entries:
     def _add_pair(self, key: str, value: Any) -> int:
         return self._add(*_attribute(key, value))
 
-    def of_flat(self, items: list[Any]) -> tuple[list[int], Iterable[int]]:
-        """The tokens' entries, and how many each has. TypeError unless all are flat and alike."""
+    def of_flat(self, items: list[Any]) -> tuple[list[int], Iterable[int]] | None:
+        """The tokens' entries, and how many each has.
+
+        This works where all tokens are lists of names, or all are dicts of single values.
+        """
         found: Iterable[Any]
         if items and isinstance(items[0], dict):
             tables = map(self._by_key.__getitem__, chain.from_iterable(map(dict.keys, items)))
             found = map(getitem, tables, chain.from_iterable(map(dict.values, items)))
         else:
             found = map(self._by_name.__getitem__, chain.from_iterable(map(list.__iter__, items)))
-        return list(found), map(len, items)
+        try:
+            return list(found), map(len, items)
+        except TypeError:
+            return None
 
-    def of_any(self, items: list[Any]) -> tuple[list[int], Iterable[int]]:
+    def of_any(self, items: list[Any], first_token: int) -> tuple[list[int], Iterable[int]]:
+        """The same for any features, but slower."""
         ends = [len(self.names)]
-        for item in items:
-            self._expand(item, "")
+        for token, item in enumerate(items, first_token):
+            self._expand(token, item, "")
             ends.append(len(self.names))
         return list(range(ends[0], ends[-1])), map(sub, ends[1:], ends)
 
-    def _expand(self, item: Any, prefix: str) -> None:
+    def _expand(self, token: int, item: Any, prefix: str) -> None:
         names, amounts = self.names, self.amounts
         if not isinstance(item, dict):
             names += [prefix + as_text(name) for name in item]
@@ -93,10 +162,13 @@ class _Entries:
             name = prefix + (key if type(key) is str else as_text(key))
             if type(value) is str:
                 name, value = f"{name}:{value}", 1.0
-            elif isinstance(value, (dict, list, set)):
-                self._expand(value, name + ":")
-                continue
-            elif type(value) is not float:
+            elif type(value) not in (float, bool):
+                if _is_array(value):
+                    self._arrays.add(token, name, value)
+                    continue
+                if isinstance(value, (dict, list, set)):
+                    self._expand(token, value, name + ":")
+                    continue
                 name, value = _attribute(name, value)
             names.append(name)
             amounts.append(value)
@@ -110,24 +182,22 @@ def _items(sequence: Any) -> list[Any]:
 
 
 def encode(
-    sequences: Iterable[Any], known: dict[str, int], *, grow: bool
-) -> tuple[Inputs, dict[str, int]]:
-    """The arrays, and the attributes' ids. New attributes are added if `grow`, else left out."""
-    entries, codes, counts, lengths = _Entries(), array("I"), array("I"), []
+    sequences: Iterable[Any], vocabulary: Vocabulary, *, grow: bool
+) -> tuple[Inputs, Vocabulary]:
+    """New features are added to a copy of the vocabulary if `grow`, and otherwise left out."""
+    known, arrays = vocabulary.attributes, _Arrays(vocabulary.arrays, grow)
+    entries, codes, counts, lengths = _Entries(arrays), array("I"), array("I"), []
     for number, sequence in enumerate(sequences):
         try:
             items = _items(sequence)
             if grow and number == 0 and items and isinstance(items[0], str):
                 logger.warning("Tokens are bare strings, so each letter is read as a feature.")
-            try:
-                convert = entries.of_flat if number >= _WORTH_REMEMBERING else entries.of_any
-                found, sizes = convert(items)
-            except TypeError:
-                found, sizes = entries.of_any(items)
+            flat = entries.of_flat(items) if number >= _WORTH_REMEMBERING else None
+            found, sizes = flat or entries.of_any(items, len(counts))
         except TypeError as error:
             raise InputError(
                 f"X[{number}]: {error}. Give each token a list of strings, or a dict from strings "
-                "to strings, numbers, bools, lists, sets or dicts."
+                "to strings, numbers, bools, arrays, lists, sets or dicts."
             ) from None
         codes.fromlist(found)
         counts.extend(sizes)
@@ -153,5 +223,5 @@ def encode(
     kept, offsets = ids >= 0, bounds(counts)
     offsets -= np.searchsorted(np.flatnonzero(~kept), offsets)
     values = NO_VALUES if (amounts[id_of >= 0] == 1).all() else amounts[chosen[kept]]
-    inputs = Inputs(bounds(lengths), Sparse(offsets, ids[kept], values))
-    return inputs, dict(known) if grow else known
+    inputs = Inputs(bounds(lengths), Sparse(offsets, ids[kept], values), arrays.dense(len(counts)))
+    return inputs, Vocabulary(dict(known), arrays.sizes) if grow else vocabulary
