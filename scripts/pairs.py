@@ -28,7 +28,7 @@ def parser(description: str | None, targets: Iterable[str] = ("",)) -> argparse.
 
 def task_of(domain: str) -> str:
     family = domain.split("/")[0]
-    return "ner" if family == "gene" else family
+    return "ner" if family in ("gene", "names", "noisy") else family
 
 
 def path_of(corpora: Path, domain: str, name: str) -> Path:

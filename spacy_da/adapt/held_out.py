@@ -10,6 +10,7 @@ import numpy as np
 from numpy import ndarray
 
 from ..crf.arrays import UNKNOWN
+from ..pipeline.retyper import Decoded, Retyper
 from ..progress import stage
 from .parallel import side_by_side
 from .problem import IGNORED, Problem
@@ -29,11 +30,17 @@ class Scored(NamedTuple):
     scores: ndarray  # (instances, W)
     transitions: ndarray
     temperature: float
+    retyper: Retyper | None
 
     @classmethod
     def of(cls, solved: Problem, sequences: ndarray) -> "Scored":
         transitions = solved.model.transitions.copy()
-        return cls(sequences, solved.scores(sequences), transitions, solved.temperature)
+        scores = solved.scores(sequences)
+        return cls(sequences, scores, transitions, solved.temperature, solved.retyper)
+
+    def decoded(self, truth: Problem, probabilities: bool = False) -> Decoded:
+        problem = truth.replace(temperature=self.temperature, retyper=self.retyper)
+        return problem.decoded(self.sequences, self.scores, self.transitions, probabilities)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +68,7 @@ class HeldOut:
 
     @cached_property
     def paths(self) -> list[ndarray]:
-        decoder, starts = self.truth.decoder, self.truth.starts
-        return [decoder(p.transitions).viterbi(p.scores, starts(p.sequences)) for p in self.parts]
+        return [part.decoded(self.truth).path for part in self.parts]
 
     @property
     def path(self) -> ndarray:

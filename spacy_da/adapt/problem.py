@@ -16,6 +16,7 @@ from ..crf.objective import FROZEN, Fit, Objective
 from ..features.consistency import add_consistency
 from ..features.featurizer import DenseView, Featurizer
 from ..features.views import CodeView
+from ..pipeline.retyper import Decoded, Retyper
 from ..progress import stage
 from .caching import Once, SharedResults
 from .data import RUN, Data
@@ -47,6 +48,7 @@ class Problem:
     temperature: float = 1.0  # undoes the overconfidence that a margin gives to probabilities
     seed: int = 0
     consistency: float = 0.0  # see features.consistency
+    retyper: Retyper | None = None  # a second stage, which gives entities their types
     soft: ndarray | None = None
     feature_penalties: ndarray | None = None  # (F,) multiples of the penalty
     specific: dict[int, float] = field(default_factory=dict)  # by source or TARGET: mu / penalty
@@ -78,6 +80,9 @@ class Problem:
 
     def with_consistency(self, strength: float) -> "Problem":
         return dataclasses.replace(self, consistency=strength)
+
+    def with_retyper(self, retyper: Retyper | None) -> "Problem":
+        return dataclasses.replace(self, retyper=retyper)
 
     def adjusted(self, adjust: Callable[["Problem", Weights], Weights]) -> "Problem":
         """With a change to the weights after this fit and every later one."""
@@ -312,26 +317,36 @@ class Problem:
             add_consistency(scores, marginals, self.classes, words, documents, self.consistency)
         return scores
 
-    def _lattice(
-        self, sequences: ndarray, weights: Weights | None
-    ) -> tuple[Decoder, ndarray, ndarray]:
-        decoder = self.decoder((weights or self.model).transitions)
-        return decoder, self.scores(sequences, weights), self.starts(sequences)
+    def decoded(
+        self, sequences: ndarray, scores: ndarray, transitions: ndarray, probabilities: bool = False
+    ) -> Decoded:
+        """The labels that a saved model would give, from these scores."""
+        decoder, starts = self.decoder(transitions), self.starts(sequences)
+        path = decoder.viterbi(scores, starts)
+        found = Decoded(
+            path, decoder.posterior(scores, starts, path=path) if probabilities else None
+        )
+        if self.retyper is None:
+            return found
+        return self.retyper(found, scores, transitions, self.data.tokens.of_texts(sequences))
 
     def predict(self, sequences: ndarray, weights: Weights | None = None) -> ndarray:
         """The best label for each instance of the sequences."""
-        decoder, scores, starts = self._lattice(sequences, weights)
-        return decoder.viterbi(scores, starts, overwrite=True)
+        weights = weights or self.model
+        return self.decoded(sequences, self.scores(sequences, weights), weights.transitions).path
 
     def marginals(self, sequences: ndarray, weights: Weights | None = None) -> ndarray:
-        """(instances, L) probabilities."""
-        decoder, scores, starts = self._lattice(sequences, weights)
-        return decoder.posterior(scores, starts).marginals
+        """(instances, L) probabilities, before any second stage."""
+        decoder = self.decoder((weights or self.model).transitions)
+        return decoder.posterior(self.scores(sequences, weights), self.starts(sequences)).marginals
 
     def decode(self, sequences: ndarray) -> tuple[ndarray, ndarray]:
         """The best labels, and the marginals."""
-        decoder, scores, starts = self._lattice(sequences, None)
-        return decoder.viterbi(scores, starts), decoder.posterior(scores, starts).marginals
+        path, posterior = self.decoded(
+            sequences, self.scores(sequences), self.model.transitions, True
+        )
+        assert posterior is not None
+        return path, posterior.marginals
 
     def counts(self, sequences: ndarray, predicted: ndarray) -> ndarray:
         """(sequences, 3) correct, predicted and gold items, against this problem's labels."""

@@ -150,6 +150,10 @@ class Posterior:
         self.log_z = log_z  # (S,)
         self._path, self._links = path, links
 
+    def relabelled(self, path: ndarray, marginals: ndarray) -> "Posterior":
+        """For a path that has other labels over the same stretches."""
+        return Posterior(marginals, self.log_z, path, self._links)
+
     def of_spans(self, firsts: ndarray, ends: ndarray) -> ndarray:
         """The probability that tokens first:end all have the path's labels."""
         logs = np.concatenate([[0], np.cumsum(np.log(np.maximum(self._links, 1e-30)))])

@@ -9,7 +9,7 @@ from itertools import chain, count
 import numpy as np
 from numpy import ndarray
 
-from ..crf.arrays import bounds
+from ..crf.arrays import bounds, ranges
 from ..data.sentences import sentence_starts, word_roles
 
 EDGE = 0  # the type of the empty word, which stands beyond a sentence's ends
@@ -54,6 +54,12 @@ class Tokens:
         used, ids = np.unique(np.append(self.ids, EDGE), return_inverse=True)
         words = list(map(self.words.__getitem__, used.tolist()))
         return replace(self, words=words, ids=ids[:-1].astype(np.int32))
+
+    def of_texts(self, texts: ndarray) -> "Tokens":
+        """Some of the texts, with only the words that occur in them."""
+        lengths = np.diff(self.starts)[texts]
+        kept = ranges(self.starts[texts], lengths)
+        return Tokens(self.words, self.ids[kept], bounds(lengths), self.opens[kept]).compact()
 
     def without(self, dropped: ndarray) -> "Tokens":
         """Less the tokens where the (N,) mask is true."""

@@ -17,6 +17,7 @@ from ..features.tokens import Tokens
 from ..features.views import View
 from ..tasks import Task
 from ..tokenization.conventions import Conventions
+from .retyper import Retyper
 
 
 class BaseLink(View):
@@ -45,6 +46,7 @@ class Model:
     consistency: float = 0.0
     temperature: float = 1.0
     base: BaseLink | None = None
+    retyper: Retyper | None = None
 
     def knows(self, words: Sequence[str]) -> ndarray:
         return self.vocabulary.find(hash_words(words, "text")) >= 0

@@ -12,10 +12,12 @@ import numpy as np
 from numpy import ndarray
 from spacy.tokens import Doc
 
+from ..crf.arrays import aligned_zeros
 from ..crf.decode import Posterior, emission_scores
 from ..features.consistency import add_consistency
 from ..features.word_scores import WordScores
 from .model import Model
+from .retyper import Decoded
 from .words import Batch, WordTable
 
 _CACHE_WORDS, _CACHE_BYTES = 60_000, 48 << 20
@@ -34,6 +36,7 @@ class Predictor:
         self.model = model
         self._lock = threading.Lock()
         per_word = len(WordScores.offsets(model.featurizer)) * model.weights.matrix[0].nbytes
+        per_word += model.retyper.matrix[0].nbytes if model.retyper else 0
         self._room = min(_CACHE_WORDS, _CACHE_BYTES // per_word)
         self._forget()
         _PREDICTORS.add(self)
@@ -47,8 +50,18 @@ class Predictor:
     def _forget(self) -> None:
         self._words = WordTable(self.model.split)
         self._scores: WordScores | None = None
+        self._types: tuple[ndarray, int] | None = None  # a table, and how many rows are filled
 
-    def _score_tokens(self, docs: Sequence[Doc]) -> tuple[Batch, ndarray]:
+    def _type_scores(self, words: list[str]) -> ndarray | None:
+        if (retyper := self.model.retyper) is None:
+            return None
+        table, filled = self._types or (aligned_zeros(self._room, retyper.matrix.shape[1]), 0)
+        table[filled : len(words)] = retyper.word_scores(words[filled:])
+        self._types = table, len(words)
+        return table
+
+    def _score_tokens(self, docs: Sequence[Doc]) -> tuple[Batch, ndarray, ndarray | None]:
+        """The batch, its tokens' scores, and its word types' scores for the second stage."""
         with self._lock:
             whole = False
             try:
@@ -60,7 +73,7 @@ class Predictor:
                 else:
                     self._scores = self._scores or self._new_scores(self._room)
                     scores, whole = self._scores(batch.tokens), True
-                return batch, scores
+                return batch, scores, self._type_scores(batch.tokens.words) if whole else None
             finally:
                 if not whole:  # full, or interrupted halfway through a change
                     self._forget()
@@ -79,11 +92,12 @@ class Predictor:
     def _read(self, docs: Sequence[Doc]) -> Batch:
         """With only the words that occur."""
         with self._lock:
-            scores, words = self._scores, self._words
+            words = self._words
+            caches = self._scores, self._types, words
             self._forget()  # in case reading is interrupted
             batch = words.read(docs)
             if len(words.words) <= self._room:
-                self._scores, self._words = scores, words
+                self._scores, self._types, self._words = caches
             return batch._replace(tokens=batch.tokens.compact())
 
     def _new_scores(self, room: int) -> WordScores:
@@ -97,15 +111,19 @@ class Predictor:
     ) -> Prediction:
         """`fix` gives the labels of the pieces that are settled in advance."""
         model, decoder = self.model, self.model.decoder
-        batch, scores = self._score_tokens(docs)
+        batch, scores, type_scores = self._score_tokens(docs)
         fixed = fix(batch)
         if model.consistency and len(scores):
             tokens = batch.tokens.compact()
             marginals = decoder.posterior(scores, batch.chains, fixed).marginals
             classes = model.task.classes(model.labels)[1]
             add_consistency(scores, marginals, classes, tokens, tokens.text_of, model.consistency)
-        path = decoder.viterbi(scores, batch.chains, fixed, overwrite=not probabilities)
+        last_use = not probabilities and model.retyper is None
+        path = decoder.viterbi(scores, batch.chains, fixed, overwrite=last_use)
         posterior = decoder.posterior(scores, batch.chains, fixed, path) if probabilities else None
+        if model.retyper is not None:
+            first_stage = Decoded(path, posterior), scores, model.weights.transitions
+            path, posterior = model.retyper(*first_stage, batch.tokens, type_scores)
         return Prediction(batch, path, posterior)
 
     def label_spans(self, docs: Sequence[Doc], spans: list[list[tuple[int, int]]]) -> ndarray:

@@ -21,6 +21,7 @@ from ..features.views import CodeView, TokenVectorView, WordVectorView, view_cla
 from ..tasks import get_task
 from ..tokenization.conventions import Conventions
 from .model import Model
+from .retyper import Retyper
 
 FORMAT = 2
 SETTINGS, ARRAYS = FILES = "model.json", "arrays.npz"
@@ -68,9 +69,10 @@ def dump_model(model: Model) -> dict[str, bytes]:
         "consistency": model.consistency,
         "temperature": model.temperature,
     }
-    if model.base is not None:
-        settings["base"], own = model.base.state()
-        arrays.update({f"base.{name}": array for name, array in own.items()})
+    for key, part in {"base": model.base, "retyper": model.retyper}.items():
+        if part is not None:
+            settings[key], own = part.state()
+            arrays.update({f"{key}.{name}": array for name, array in own.items()})
     packed = io.BytesIO()
     np.savez(packed, allow_pickle=False, **arrays)
     settings["sha256"] = _checksum(settings, packed.getvalue())
@@ -176,7 +178,13 @@ def _assemble(settings: dict[str, Any], arrays: dict[str, ndarray]) -> Model:
     _require(all(map(math.isfinite, numbers)) and numbers[1] > 0, "a setting is out of range")
     conventions = Conventions.from_json(settings["conventions"])
     vocabulary = _index(arrays["vocabulary"])
-    base = None
+    base = retyper = None
+    if "retyper" in settings:
+        _require(task.name == "ner", "only entities have a second stage")
+        saved = settings["retyper"], under("retyper.")
+        retyper = Retyper.from_state(*saved, views, len(labels) // 2)
     if "base" in settings:
         base = view_class("base-link").from_state(settings["base"], under("base."))
-    return Model(task, labels, featurizer, weights, conventions, vocabulary, *numbers, base)
+    return Model(
+        task, labels, featurizer, weights, conventions, vocabulary, *numbers, base, retyper
+    )

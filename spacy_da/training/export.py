@@ -52,4 +52,5 @@ def export_model(problem: Problem, conventions: Conventions) -> Model:
         KeyIndex(hash_words(tokens.words, "text")[seen]),
         problem.consistency,
         problem.temperature,
+        retyper=problem.retyper,
     )

@@ -22,6 +22,7 @@ from . import (  # noqa: F401
     mixture,
     recall,
     representations,
+    retype,
     scl,
     soft_em,
     tradaboost,
