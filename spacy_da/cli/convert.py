@@ -13,7 +13,7 @@ from .reading import reads_files
 def convert(
     input: Annotated[str, Argument(metavar="INPUT", help="A file, a folder, or - for stdin.")],
     output: Annotated[
-        str, Argument(metavar="OUTPUT", help="A .spacy, .conll, .conllu or .jsonl file, or -.")
+        str, Argument(metavar="OUTPUT", help="A file whose extension names a format, or -.")
     ],
     task: o.Task,
     labels: Annotated[bool, Option(help="Whether the input has labels to keep.")] = True,

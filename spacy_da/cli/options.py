@@ -17,7 +17,12 @@ ModelTask = Annotated[str | None, Option("--task", help=f"{_TASKS} By default th
 Report = Annotated[str | None, Option(metavar="FILE.html", help="Also write a page with plots.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 OutputFormat = Annotated[
-    str | None, Option(help="jsonl, conll, conllu or spacy. By default from the extension.")
+    str | None,
+    Option(
+        metavar="NAME",
+        help="jsonl, conll, conllu, spacy, csv, xlsx, label-studio, doccano, prodigy or brat. "
+        "By default from the extension.",
+    ),
 ]
 
 

@@ -30,8 +30,8 @@ _FLAGS: dict[str, tuple[Any, Any]] = {
     "format": _repeatable(
         "--format",
         "NAME",
-        "conll, conllu, penn, tagged, iob, jsonl, table, pubtator, brat, spacy, parquet, hf or "
-        "text. By default from the extension and content.",
+        "conll, conllu, penn, tagged, iob, jsonl, table, xlsx, text, document, fasttext, pubtator, "
+        "bioc, brat, webanno, spacy, parquet or hf. By default from the extension and content.",
     ),
     "column": _repeatable(
         "--column",
@@ -41,6 +41,12 @@ _FLAGS: dict[str, tuple[Any, Any]] = {
     "label_map": _repeatable("--map", "OLD=NEW", "Rename a label. Repeatable."),
     "unknown": _repeatable("--unknown", "MARK", "The mark of an unknown label, if not ???."),
     "encoding": _repeatable("--encoding", "NAME", "The files' text encoding, if not UTF-8."),
+    "offsets": _repeatable(
+        "--offsets",
+        "UNIT",
+        "What spans' offsets count: characters, utf-16, no-cr, utf-16-no-cr, bytes or tokens. "
+        "With search, spans are found by their text.",
+    ),
     "partial": _repeatable(
         "--partial", "INPUT", "In this input, entity types that it never marks are unknown."
     ),
@@ -112,11 +118,12 @@ def _as_arguments(given: dict[str, Any], inputs: set[str]) -> dict[str, Any]:
             raise _no_input(name, inputs)
         scopes[name]["partial"] = True
     skip_bad = given.pop("skip_bad", False)
+    reads_labels = "label_map" in given  # `tag` and `suggest` have only texts to choose among
     for option, values in given.items():
         for scope, value in (_scope(value, inputs) for value in values or ()):
             if option == "label_map":
                 scopes[scope].setdefault(option, []).append(value)
-            elif option == "column" and value.startswith("text="):
+            elif option == "column" and (value.startswith("text=") or not reads_labels):
                 scopes[scope]["text_column"] = value.removeprefix("text=")
             else:
                 scopes[scope][option] = value

@@ -9,7 +9,7 @@ from . import options as o
 from .reading import reads_files
 
 
-@reads_files(without=("column", "label_map", "unknown", "partial", "skip_bad"))
+@reads_files(without=("label_map", "unknown", "partial", "skip_bad"))
 def tag(
     model: o.Model,
     input: Annotated[
@@ -66,6 +66,8 @@ def tag(
         task=task,
         format=options.format,
         encoding=options.encoding,
+        text_column=options.text_column,
+        offsets=options.offsets,
         skip_bad=skip_bad,
         output_format=output_format,
         probabilities=probabilities,

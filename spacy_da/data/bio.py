@@ -18,6 +18,11 @@ def is_tag(tag: str) -> bool:
     return tag in ("O", "o") or _TAG.fullmatch(tag) is not None
 
 
+def without_prefix(label: str) -> str:
+    """The type of B-TYPE or I-TYPE. Any other label is a type already."""
+    return re.sub(r"^[BI]-(?=.)", "", label)
+
+
 @lru_cache(maxsize=8192)
 def _split(tag: str) -> tuple[str, str]:
     match = _TAG.fullmatch(tag)

@@ -1,8 +1,9 @@
 """One example as plain strings: what readers yield, and what training and writers take."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from typing import Any, NamedTuple
+from unicodedata import combining
 
 # The most labels that an input or a model may have. Transitions take time and memory by its square.
 MAX_LABELS = 1_000
@@ -15,6 +16,33 @@ class Mention(NamedTuple):
     start: int
     end: int
     label: str | None = None
+
+    def cuts_word(self, text: str) -> bool:
+        """Judged only in scripts with letter case, since the others may not space their words."""
+        pairs = (text[edge - 1 : edge + 1] for edge in self[:2] if 0 < edge < len(text))
+        return any(
+            pair[0].lower() != pair[0].upper() and (pair[1].islower() or combining(pair[1]))
+            for pair in pairs
+        )
+
+
+class Multiword(NamedTuple):
+    """Characters `start:end` that CoNLL-U gives as several words, each with a form and a tag."""
+
+    start: int
+    end: int
+    parts: tuple[tuple[str, str | None], ...]
+
+
+class Syntax(NamedTuple):
+    """What a full pipeline says of a word. Each string is empty if it is not set."""
+
+    lemma: str = ""
+    upos: str = ""
+    xpos: str = ""
+    features: str = ""
+    head: int = 0  # the index of the word that it depends on; its own for a root
+    relation: str = ""
 
 
 @dataclass(slots=True)
@@ -37,6 +65,8 @@ class Record:
     origin: str = ""  # "FILE:LINE", for messages
     only_types: frozenset[str] | None = None  # the entity types that were marked; None is all
     document: str | None = None  # shared by one document's sentences; None if no bounds are given
+    multiwords: tuple[Multiword, ...] = ()  # for writing CoNLL-U
+    syntax: list[Syntax] | None = None  # one per word, for writing CoNLL-U
 
     @classmethod
     def from_words(
@@ -48,6 +78,16 @@ class Record:
             word + " " if space else word for word, space in zip(words, spaces, strict=True)
         )
         return cls(text, words, spaces, **annotation)
+
+    def with_tags_as_mentions(self) -> "Record":
+        """A mention for each tagged word, which is how annotation tools show tags."""
+        words, tags, starts = self.words or [], self.tags or [], self.word_starts()
+        kept = [index for index, tag in enumerate(tags) if tag and not words[index].isspace()]
+        mentions = [Mention(starts[i], starts[i] + len(words[i]), tags[i]) for i in kept]
+        fields = dict(self.fields)
+        if fields.get("probabilities"):
+            fields["probabilities"] = [fields["probabilities"][index] for index in kept]
+        return replace(self, tags=None, mentions=mentions, fields=fields)
 
     def outside(self, mentions: list[Mention]) -> list[Mention]:
         """The stretches of text that none of the mentions covers, without spaces at their ends."""

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from .bio import longest
 from .long_runs import make_doc
-from .records import Mention, Record
+from .records import Mention, Record, Syntax
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Span
@@ -52,7 +52,7 @@ def split_at_mentions(record: Record) -> Record:
         spaces[index:index] = [False] * len(inside)
         if tags:
             tags[index:index] = [tags[index]] * len(inside)
-    return replace(record, words=words, spaces=spaces, tags=tags)
+    return replace(record, words=words, spaces=spaces, tags=tags, syntax=None)
 
 
 def token_spans(record: Record, mentions: Iterable[Mention]) -> list[tuple[int, int, str | None]]:
@@ -103,6 +103,13 @@ def from_doc(doc: Doc, task: str, spans_key: str = SPANS_KEY) -> Record:
     else:
         _copy_mentions(doc, record, task, spans_key)
     return record
+
+
+def doc_syntax(doc: Doc) -> list[Syntax] | None:
+    """Each token's lemma, tags, features and dependency, or None if the Doc has none."""
+    if not any(map(doc.has_annotation, ("LEMMA", "POS", "TAG", "MORPH", "DEP"))):
+        return None
+    return [Syntax(t.lemma_, t.pos_, t.tag_, str(t.morph), t.head.i, t.dep_) for t in doc]
 
 
 def doc_tags(doc: Doc, attribute: str) -> list[str | None] | None:

@@ -7,15 +7,16 @@ from collections.abc import Iterable, Iterator
 from ..data.records import Record
 from .column_layout import COMMENT, DOCSTART, find_layout, is_tag_like
 from .comments import apply_comments, comment_lines
-from .reading import BadRecord, Reading, quote
+from .reading import Reading
 from .text import Text
-from .word_labels import WordLabels, word_labels
+from .word_labels import WordLabels, apply_word_weights, word_labels
 
 _NOT_SPACING = bytes(set(range(256)) - set(b" \t\n"))
 
 
 def read_columns(text: Text, reading: Reading) -> Iterator[Record]:
     parser = _Parser(text, reading)
+    reading.describe(parser.layout.describe())
     return reading.records(text.name, parser.sentences(), parser.parse)
 
 
@@ -24,13 +25,13 @@ class _Parser:
         self.text, self.reading = text, reading
         self.layout = layout = find_layout(text, reading)
         self.labels = WordLabels(reading, layout.labels)
-        self.sentence = "first"
+        self.ids = {index: "" for index in (layout.document, layout.sentence) if index is not None}
         self.document: str | None = None
         self.row_spacing = (layout.separator * (layout.width - 1) + "\n").encode()
 
     def sentences(self) -> Iterator[tuple[int, str]]:
         if self.layout.header or self.layout.quoted or self.layout.sentence is not None:
-            yield from self._runs(self.text.lines, 1)
+            yield from self._runs(self.text.lines(), 1)
             return
         for number, block in self.text.blocks():
             if DOCSTART in block:
@@ -47,7 +48,7 @@ class _Parser:
             else:
                 yield first, block
 
-    def _sentence_of(self, line: str) -> str | None:
+    def _sentence_of(self, line: str) -> tuple[str, ...] | None:
         """The same for the rows of one sentence, and None for a row that is no token's."""
         layout = self.layout
         cells = layout.split(line)
@@ -57,34 +58,46 @@ class _Parser:
             del layout.titles[:1]
             self.reading.count("header and title rows skipped")
             return None
-        if layout.sentence is not None and any(cells[layout.sentence :][:1]):
-            self.sentence = cells[layout.sentence]
-        return self.sentence
+        # An id may stand on the first of its rows only.
+        self.ids |= {index: cells[index] for index in self.ids if any(cells[index:][:1])}
+        return ("sentence", *self.ids.values())
 
     def parse(self, block: str) -> Record | None:
         layout = self.layout
         comments: list[str] = []
+        rows: list[int] = []  # each token's line within the block, if that is not plain
         if not (cells := self._regular_cells(block)):
             for row, line in enumerate(block.split("\n")):
                 if not cells and self._is_comment(line):
                     comments.append(line)
-                else:
-                    cells += self._cells(line, row)
+                elif token := self._cells(line):
+                    cells += token
+                    rows.append(row)
             if not cells:
                 return None
         record = Record.from_words(cells[layout.word :: layout.width])
+        if layout.document is not None:
+            self.document = cells[layout.document] or self.document
         record.document = self.document
         if comments:
             apply_comments(record, comments, self.reading)
         if layout.label is not None:
-            rows = range(len(comments), len(comments) + len(cells))
-            self.labels.annotate(record, cells[layout.label :: layout.width], rows)
+            labels = cells[layout.label :: layout.width]
+            if not all(labels) and self.reading.marker and self.reading.labelled:
+                if not any(labels):
+                    return record  # the sentence is not labelled yet
+                self.reading.count("words without a label read as unknown", labels.count(""))
+            self.labels.annotate(record, labels, rows or range(len(labels)))
+        if layout.weight is not None:
+            given = enumerate(cells[layout.weight :: layout.width])
+            weights = {index: cell.replace(",", ".") for index, cell in given if cell}
+            apply_word_weights(record, weights or {0: record.weight}, self.reading)
         return record
 
     def _regular_cells(self, block: str) -> list[str]:
         """Every cell at once if each row is plainly of the usual width, and otherwise none."""
         separator = self.layout.separator
-        if self.layout.quoted or block.startswith("#"):
+        if self.layout.quoted or self.layout.protected or block.startswith("#"):
             return []
         spacing = block.encode().translate(None, _NOT_SPACING) + b"\n"
         if spacing != self.row_spacing * (len(spacing) // len(self.row_spacing)):
@@ -96,10 +109,11 @@ class _Parser:
         """A `#` may as well be a token, so a line that fits the columns is one."""
         if COMMENT.match(line):
             return True
-        if not line.startswith("# ") or self.layout.width == 1:
+        if not line.startswith(("# ", "#\t")) or self.layout.width == 1:
             return False
         cells = self._fitted(line)
-        prose = cells is None or not ("\t" in line or self._is_labelled(cells))
+        is_token = cells is not None and cells[self.layout.word] == "#"
+        prose = not (is_token and ("\t" in line or self._is_labelled(cells or [])))
         self.reading.count("comment lines skipped", prose)
         return prose
 
@@ -108,37 +122,43 @@ class _Parser:
         layout = self.layout
         if layout.width == 1:
             return layout.split(line)[:1] if layout.quoted else [line.strip(" \t").split("\t")[0]]
-        # A header may name further columns that are seldom filled, such as notes.
-        if (
-            layout.width
-            <= len(cells := layout.split(line))
-            <= max(layout.width, len(layout.header))
+        if len(cells := layout.split(line)) == layout.width:
+            return cells
+        if layout.header and max(layout.word, layout.label or 0) < len(cells) < layout.width:
+            return cells + [""] * (layout.width - len(cells))
+        # The last of these reads a word that holds spaces, in a file with spaces for tabs.
+        for other in (
+            re.split(" *\t[ \t]*", line.strip(" \t")),
+            line.strip().rsplit(None, layout.width - 1),
         ):
-            return cells[: layout.width]
-        for cells in (re.split(" *\t[ \t]*", line.strip(" \t")), line.split()):
-            if len(cells) == layout.width and self._is_labelled(cells):
-                return cells
+            if len(other) == layout.width and self._is_labelled(other):
+                spaced = layout.separator == "\t" and "\t" not in line.strip()
+                self.reading.count("rows with a space for a tab", spaced)
+                return other
         return None
 
     def _is_labelled(self, cells: list[str]) -> bool:
         label = cells[-1 if self.layout.label is None else self.layout.label]
         return label in self.layout.labels or is_tag_like(label)
 
-    def _cells(self, line: str, row: int) -> list[str]:
+    def _cells(self, line: str) -> list[str] | None:
+        """A token's cells, with empty ones where the row is short. None if it holds no token."""
         layout = self.layout
-        cells = self._fitted(line)
-        if cells is None and layout.label is None:  # only the word is needed
-            cells = (layout.split(line) + [""] * layout.width)[: layout.width]
-        needed = [layout.word] if layout.label is None else [layout.word, layout.label]
-        if cells is None or not all(cells[index] for index in needed):
-            raise BadRecord(
-                f"the row {quote(line)} does not have the {layout.width} columns of the others. "
-                f"Give each row a word and a label ({self.reading.marker} if it is unknown), with "
-                "tabs between the columns.",
-                row,
-            )
-        if layout.separator == "\t" and line.count("\t") < layout.width - 1 and " " in line.strip():
-            self.reading.count("rows with a space for a tab")
+        if (cells := self._fitted(line)) is None:
+            cells = layout.split(line)
+            if line.startswith(" ") and layout.separator == " " and cells[-1] in layout.labels:
+                cells = [""]  # the token was a space
+            elif (
+                layout.label is not None
+                and len(cells) > max(layout.label, layout.word + 1)
+                and (cells[layout.label] not in layout.labels or layout.separator == " ")
+            ):
+                self.reading.skip_line(self.text.name, line)
+                return None
+            cells = (cells + [""] * layout.width)[: layout.width]
+        if not cells[layout.word]:
+            self.reading.count("empty tokens skipped")
+            return None
         return cells
 
 

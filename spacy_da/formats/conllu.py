@@ -1,40 +1,65 @@
 """CoNLL-U and CoNLL-U Plus: https://universaldependencies.org/format.html"""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from ..data.records import Record
-from ..data.spacy_docs import UPOS
+from ..data.records import Multiword, Record
 from ..errors import InputError
 from . import names
-from .comments import apply_comments, comment_lines, one_line
+from .comments import apply_comments
 from .reading import BadRecord, Reading, quote
 from .text import Text
-from .word_labels import LAYER, WordLabels, word_labels
+from .word_labels import LAYER, WordLabels
 
-_COLUMNS = ["ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC"]
-_DECLARATION = "# global.columns = "
+# A declaration of columns, or any comments and then a first row of ten columns.
+MARK = re.compile(r"# global\.columns|(#.*\n)*(1|1-\d+|0\.1)(\t[^\t\n]+){9}[ \t]*(\n|$)")
+
+COLUMNS = ["ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC"]
+_DECLARATION = "# global.columns ="
 _ID = re.compile(r"([0-9]{1,9})(?:([-.])([0-9]{1,9}))?")
 # Entity tags in MISC: NE= and name= as spaCy reads them, ner= as Stanza writes; NE2= is nested.
 _ENTITY = re.compile(r"(?:^|\|)(?:NER?\d*|name(?==(?:[BIESLU]-|O\b)))=([^|]+)", re.IGNORECASE)
+
+# English treebanks cut these off even without an apostrophe: dont, im, cannot, gonna.
+_ENGLISH_CLITIC = re.compile(r"nt?|not|s|m|re?|ve?|ll|d|na|ta", re.IGNORECASE)
+
+
+class _Token(NamedTuple):
+    form: str
+    space_after: bool
+    line: int  # within the sentence's block
+    rows: list[list[str]]  # one, or those of the words that a contraction stands for
 
 
 def read_conllu(text: Text, reading: Reading) -> Iterator[Record]:
     return reading.records(text.name, text.blocks(), _Parser(text, reading).parse)
 
 
+def _can_be_cut(form: str, parts: list[str]) -> bool:
+    """Whether a tokenizer finds these words in the token, as in `don't` but not Portuguese `ao`."""
+    has_seam = not form.isalpha() or any(map(_ENGLISH_CLITIC.fullmatch, parts[1:]))
+    return has_seam and "".join(parts) == form
+
+
 class _Parser:
     def __init__(self, text: Text, reading: Reading) -> None:
         self.reading, self.labels = reading, WordLabels(reading)
-        declared = text.sample[0].startswith(_DECLARATION)
-        self.columns = text.sample[0].removeprefix(_DECLARATION).split() if declared else _COLUMNS
-        if self.columns[:2] != _COLUMNS[:2]:
-            raise InputError(f"{text.name}:1: global.columns must start with ID and FORM.")
-        rows = [row for line in text.sample if (row := self._cells(line)) and row[0].isdigit()]
-        self.misc = self.columns.index("MISC") if "MISC" in self.columns else None
+        first = text.sample[0].strip()
+        declared = first.startswith(_DECLARATION)
+        self.columns = first.removeprefix(_DECLARATION).split() if declared else COLUMNS
+        if "FORM" not in self.columns:
+            raise InputError(f"{text.name}:1: global.columns has no FORM, which holds the words.")
+        self.form = self.columns.index("FORM")
+        self.id, self.misc = (
+            self.columns.index(n) if n in self.columns else None for n in ("ID", "MISC")
+        )
+        rows = [row for line in text.sample if line[0] != "#" and (row := self._cells(line))]
         self.has_entities = any(self._entity_tag(row) for row in rows)
         self.label = self._label_column(rows, text.name) if reading.wants_labels else None
+        reading.describe(
+            "CoNLL-U" + ("" if self.label is None else f", labels in {self.columns[self.label]}")
+        )
 
     def _label_column(self, rows: list[list[str]], name: str) -> int | None:
         choice, width = self.reading.options.column, len(self.columns)
@@ -42,12 +67,13 @@ class _Parser:
             return None
         if choice is not None:
             index = names.column_index(choice, self.columns, width)
-            if index is None or index < 2:
+            if index is None or index in (self.id, self.form):
                 raise InputError(f"{name}: {names.no_such_column(choice, self.columns, width)}")
             return None if index == self.misc else index
-        if self.reading.task != "pos":
-            return None
-        found = [self.columns.index(name) for name in ("UPOS", "XPOS") if name in self.columns]
+        wanted = ("UPOS", "XPOS") if self.reading.task == "pos" else ("NER", "NE")
+        found = [
+            i for name in wanted for i, own in enumerate(self.columns) if own.split(":")[-1] == name
+        ]
         return min(found, key=lambda index: sum(row[index] == "_" for row in rows), default=None)
 
     def _cells(self, line: str) -> list[str] | None:
@@ -61,86 +87,85 @@ class _Parser:
 
     def parse(self, block: str) -> Record | None:
         comments: list[str] = []
-        rows: dict[int, list[str]] = {}  # the words, by their line in the block
-        spaces: list[bool] = []
-        ranges: list[tuple[int, int, list[str]]] = []
+        tokens: list[_Token] = []
+        ranges: list[tuple[int, int, _Token]] = []
         for offset, line in enumerate(block.split("\n")):
-            if line.lstrip().startswith("#"):
+            if line.lstrip().startswith("#") and not (self.form == 0 and line.startswith("#\t")):
                 comments.append(line.lstrip())
                 continue
             cells = self._cells(line)
-            if cells is None or not cells[1] or not (found := _ID.fullmatch(cells[0])):
+            found = cells and _ID.fullmatch(
+                str(len(tokens) + 1) if self.id is None else cells[self.id]
+            )
+            if not cells or not found or not cells[self.form]:
                 raise BadRecord(
                     f"the row {quote(line)} is not CoNLL-U. Give it {len(self.columns)} columns "
                     "between tabs, a number and a word first, and _ for an empty one.",
                     offset,
                 )
+            space_after = self.misc is None or "SpaceAfter=No" not in cells[self.misc]
+            token = _Token(cells[self.form], space_after, offset, [cells])
             if found[2] == ".":
                 self.reading.count("empty nodes skipped")
-            elif int(found[1]) != len(rows) + 1:
+            elif int(found[1]) != len(tokens) + 1:
                 raise BadRecord(
-                    f"word {found[0]} follows word {len(rows)}. Number the words from 1, and put "
-                    "a blank line between sentences.",
+                    f"word {found[0]} follows word {len(tokens)}. Number the words from 1, and "
+                    "put a blank line between sentences.",
                     offset,
                 )
-            elif found[2] == "-" and int(found[3]) <= len(rows):
+            elif found[2] == "-" and int(found[3]) <= len(tokens):
                 raise BadRecord(f"the range {found[0]} runs backwards. Correct its end.", offset)
             elif found[2] == "-":
-                ranges.append((len(rows), int(found[3]), cells))
+                ranges.append((len(tokens), int(found[3]), token))
             else:
-                rows[offset] = cells
-                spaces.append(self._space_after(cells))
-        if not rows:
+                tokens.append(token)
+        if not tokens:
             return None
-        words = [cells[1] for cells in rows.values()]
-        spaced = not all(spaces) or any(line.startswith("# text =") for line in comments)
-        for start, end, cells in ranges:
-            # "do" + "n't" spell their token and are joined; "de" + "le" for "du" stay apart.
-            parts = words[start:end]
-            spaces[start:end] = ["".join(parts) != cells[1]] * len(parts)
-            spaces[start + len(parts) - 1] = self._space_after(cells)
-        record = Record.from_words(words, [*spaces[:-1], False] if spaced or ranges else None)
+        multiwords = self._join_ranges(tokens, ranges)
+        spaces = [token.space_after for token in tokens]
+        spaced = ranges or not all(spaces) or any(line.startswith("# text =") for line in comments)
+        words = [token.form for token in tokens]
+        record = Record.from_words(words, [*spaces[:-1], False] if spaced else None)
+        record.multiwords = multiwords
         apply_comments(record, comments, self.reading)
         record.fields.pop("global.columns", None)
-        return self._annotate(record, rows)
+        return self._annotate(record, tokens)
 
-    def _space_after(self, cells: list[str]) -> bool:
-        return self.misc is None or "SpaceAfter=No" not in cells[self.misc]
+    def _join_ranges(
+        self, tokens: list[_Token], ranges: list[tuple[int, int, _Token]]
+    ) -> tuple[Multiword, ...]:
+        """Change `tokens` to those of the text: `do` and `n't` touch, and `à le` becomes `au`."""
+        multiwords, removed = [], 0
+        for start, end, whole in ranges:
+            start, end = start - removed, end - removed
+            if not (parts := tokens[start:end]):
+                continue
+            if _can_be_cut(whole.form, [part.form for part in parts]):
+                joined = [part._replace(space_after=False) for part in parts[:-1]]
+                joined.append(parts[-1]._replace(space_after=whole.space_after))
+            else:
+                joined = [whole._replace(rows=[part.rows[0] for part in parts])]
+            tokens[start:end] = joined
+            removed += len(parts) - len(joined)
+            has_tags = self.reading.task == "pos" and self.label is not None
+            tags = [part.rows[0][self.label or 0] if has_tags else None for part in parts]
+            first = sum(len(token.form) + token.space_after for token in tokens[:start])
+            words = tuple(zip((part.form for part in parts), tags, strict=True))
+            multiwords.append(Multiword(first, first + len(whole.form), words))
+        return tuple(multiwords)
 
-    def _annotate(self, record: Record, rows: dict[int, list[str]]) -> Record:
-        if self.reading.task == "textcat" or not self.reading.wants_labels:
+    def _annotate(self, record: Record, tokens: list[_Token]) -> Record:
+        task, label = self.reading.task, self.label
+        if task == "textcat" or not self.reading.wants_labels or (task == "pos" and label is None):
             return record
-        if self.label is not None:
-            labels = [cells[self.label] for cells in rows.values()]
-            if self.reading.task != "pos":
-                labels = ["O" if label == "_" else label for label in labels]
-            return self.labels.annotate(record, labels, list(rows))
-        tags = list(map(self._entity_tag, rows.values()))
-        self.has_entities |= any(tags)
-        if self.has_entities and self.reading.task != "pos":
-            self.labels.annotate(record, [tag or "O" for tag in tags], list(rows))
-        return record
+        lines = [token.line for token in tokens]
+        if task == "pos":  # a contraction takes the tag of its first word
+            return self.labels.annotate(record, [t.rows[0][label or 0] for t in tokens], lines)
 
+        def entity_tag(token: _Token) -> str:
+            tags = [self._entity_tag(row) if label is None else row[label] for row in token.rows]
+            self.has_entities |= any(tags)
+            return next((tag for tag in tags if tag not in ("", "_", "O")), "O")
 
-def format_conllu(record: Record, task: str, counts: Counter[str]) -> str:
-    """Tags go to XPOS, and to UPOS too if they are universal. Entity tags go to MISC."""
-    labels, probabilities = word_labels(record, task, counts)
-    words, spaces = record.words or [], record.spaces
-    fields = {k: v for k, v in record.fields.items() if re.fullmatch(r"[\w.:-]+( id)?", str(k))}
-    lines = comment_lines(record, task, fields | {"probabilities": None, "text": None})
-    if spaces is not None:
-        lines.append(f"# text = {one_line(record.text)}")
-    universal = UPOS.issuperset(filter(None, record.tags or ()))
-    for index, word in enumerate(words):
-        tag = (record.tags[index] if task == "pos" and record.tags else None) or "_"
-        misc = []
-        if labels is not None and task != "pos":
-            layers = enumerate(labels[index].split(LAYER), 1)
-            misc += [f"NE{depth if depth > 1 else ''}={label}" for depth, label in layers]
-        if probabilities is not None and probabilities[index] is not None:
-            misc.append(f"Prob={probabilities[index]:.4f}")
-        if spaces is not None and not spaces[index] and index + 1 < len(words):
-            misc.append("SpaceAfter=No")
-        cells = [str(index + 1), word, "_", tag if universal else "_", tag, *"____"]
-        lines.append("\t".join([*cells, "|".join(misc) or "_"]))
-    return "\n".join(lines) + "\n\n"
+        tags = list(map(entity_tag, tokens))
+        return self.labels.annotate(record, tags, lines) if self.has_entities else record

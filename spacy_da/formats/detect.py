@@ -1,137 +1,128 @@
-"""Tell a text's format from its extension and its first lines."""
+"""Tell a text's format from its extension, or from a mark that ordinary text does not bear.
+
+Without either, an input that needs no labels is plain text. A labelled one cannot be plain text,
+so it is read as the simplest layout that holds the task's labels.
+"""
 
 import re
-from collections import Counter
-from itertools import pairwise
+from collections.abc import Sequence
 
-from . import inline, names, penn
+from ..data.spacy_docs import UPOS
+from . import inline, names
 from .column_layout import DOCSTART, data_lines, find_separator, is_tag_like
+from .known import FORMATS, format_of_extension
+from .penn import BANNER
 from .reading import Reading
-from .standoff import PASSAGE
 from .text import Text
-from .word_labels import is_entity_tag
+from .word_labels import is_entity_tag, is_typed
 
-_BY_EXTENSION = (
-    dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl")
-    | dict.fromkeys((".conllu", ".conllup"), "conllu")
-    | dict.fromkeys((".mrg", ".ptb"), "penn")
-    | {".pubtator": "pubtator"}
+_PENN_TAGS = (
+    "CC CD DT EX FW IN JJ JJR JJS MD NN NNS NNP NNPS PDT POS PRP PRP$ RB RBR RBS RP TO UH VB VBD "
+    "VBG VBN VBP VBZ WDT WP WRB HYPH -LRB- -RRB- . , : `` ''"
 )
-_COLUMN_EXTENSIONS = {".conll", ".iob", ".iob2", ".bio", ".bioes", ".bilou", ".io"}
-_TABLE_EXTENSIONS = {".csv", ".tsv", ".tab"}
-
-_JSON = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
-_CONLLU_ROW = re.compile(r"(1|1-\d+|0\.1)(\t[^\t]+){9}\s*")
-_TREE = re.compile(rf"(\s*\([^\s()]*)+\s*{penn.LEAF.pattern}")
-_PHRASE = re.compile(r"[^\s:] |[\u0e00-\u0eff\u3000-\u9fff]{8}")  # Thai and CJK have no spaces
-_JOINED = {
-    "iob": re.compile(r"\S+\|[^\s|]+"),
-    "tagged": re.compile(r"(?!\S*://)\S+/[^\s/]{1,20}|\S+_[^\s_a-z]{1,20}"),
-}
+_POS_TAGS = UPOS.union(_PENN_TAGS.split())
+_FULL_STOPS = frozenset(".!?。！？।؟")
+# A first line that may be the top of a sentence's rows, or of a tree, rather than a text.
+_OPENS_BLOCK = re.compile(r"# ?(\w+( id)? =|new(doc|par)\b)|-DOCSTART-|\( ?\(|\(ROOT|\[$|\{$")
 
 
-def detect(text: Text, extension: str, reading: Reading) -> str:
-    found = _BY_EXTENSION.get(extension) or _by_opening(text) or _by_joined_labels(text)
-    if found:
-        return found
-    if extension in _COLUMN_EXTENSIONS or text.sample[0].startswith(DOCSTART):
+def detect(text: Text, reading: Reading) -> str:
+    first = text.sample[0]
+    if _OPENS_BLOCK.match(first) or _ends_in_tag(first):
+        text.look_through_block()
+    by_extension = format_of_extension(text.extension)
+    if by_extension not in (None, "conll", "table"):
+        return by_extension
+    opening = "\n".join(line[:2000] for line in text.sample[:200] if not line.startswith(BANNER))
+    for name, format in FORMATS.items():
+        if format.mark and format.mark(opening):
+            return name
+    if joined := _joined_format(text, reading):
+        return joined
+    return by_extension if by_extension == "conll" else _rows_format(text, reading, by_extension)
+
+
+def _ends_in_tag(line: str) -> bool:
+    cells = line.split()
+    if "\t" in line:
+        return len(cells) == line.count("\t") + 1 and any(map(is_tag_like, cells[1:]))
+    return 1 < len(cells) < 6 and (cells[-1] in ("O", "DT", "NNP", "PRP") or is_typed(cells[-1]))
+
+
+def _are_tags(words: Sequence[str], tags: Sequence[str]) -> bool:
+    """Whether these are beyond doubt the words' tags, and not currencies, units or more words."""
+    has_full_stop = not _FULL_STOPS.isdisjoint(words)
+    if sum(map(is_entity_tag, tags)) >= 0.8 * len(tags):
+        return any(map(is_typed, tags)) or has_full_stop or tags.count("O") > 5
+    if sum(tag in _POS_TAGS for tag in tags) >= 0.8 * len(tags):
+        return len(_POS_TAGS.intersection(tags)) > 2 - has_full_stop
+    return has_full_stop and len(tags) >= 20 and len(set(tags)) <= 0.6 * len(set(words))
+
+
+def _joined_format(text: Text, reading: Reading) -> str | None:
+    """word/TAG or word|TAG, where nearly every item is joined to something that can be a tag."""
+    items = inline.items([line[:5000] for line in text.sample[:100]])[:2000]
+    needs_tags = reading.labelled and reading.task != "textcat"
+    for format, mark in (("iob", "|"), ("tagged", "/"), ("tagged", "_")):
+        pairs = [(item.split(mark)[0], item.rpartition(mark)[2]) for item in items if mark in item]
+        if len(pairs) > max(1, 0.7 * len(items)):
+            words, tags = zip(*pairs, strict=True)
+            could_be = all(map(is_tag_like, tags)) or len(set(tags)) < len(tags) / 2
+            if _are_tags(words, tags) or (needs_tags and could_be and text.extension != ".csv"):
+                return format
+    return None
+
+
+def _rows_format(text: Text, reading: Reading, by_extension: str | None) -> str:
+    """Choose among a token per row, a text per row of a table, and a text per line."""
+    if text.sample[0].startswith(DOCSTART):
         return "conll"
     lines = data_lines(text)[:500]
     layout = find_separator(lines)
     rows = [cells for line in lines if (cells := layout.split(line))]
-    width, count = (Counter(map(len, rows)).most_common(1) or [(0, 0)])[0]
-    regular = [cells for cells in rows if len(cells) == width]
-    tabular = extension in _TABLE_EXTENSIONS
-    heading = _heading(rows, layout.separator)
-    if heading == "word" and reading.task != "textcat":
+    if reading.task == "textcat" and any(line.startswith("# label =") for line in text.sample):
         return "conll"
-    if heading == "text" and not reading.labelled and all(map(layout.split, text.head[:-1])):
-        return "table"
-    if reading.task != "textcat" and count >= 0.6 * len(rows) and _are_words(regular):
-        chosen = layout.separator != " " or reading.options.column is not None
-        if tabular or (reading.labelled and width > 1 and (chosen or _have_labels(regular))):
-            return "conll"
-        if _are_tokens(text, regular, layout.separator):
-            if width > 1 and layout.separator == " ":
-                reading.note(text.name, "each line is read as a token. For texts: --format text.")
-            return "conll"
-        if width == 1 and count > 4:
-            reading.note(text.name, "each line is read as a text. For tokens: --format conll.")
-    if tabular or heading == "text":
-        return "table"
-    if reading.labelled and layout.separator != " ":
-        return "table" if reading.task == "textcat" or not _are_words(rows) else "conll"
-    return "text"
+    if heading := _heading(rows, layout.separator, by_extension):
+        return heading
+    is_delimited = layout.separator != " "
+    if reading.task == "textcat" and reading.labelled:
+        return "table" if is_delimited else by_extension or "text"
+    width = layout.usual_width(rows, reading.labelled)
+    regular = [cells for cells in rows if len(cells) == width]
+    columns = list(zip(*regular, strict=True)) if len(regular) >= 0.6 * len(rows) else []
+    if any(_are_tags(words, tags) for words in columns[:3] for tags in columns if tags != words):
+        return "conll"
+    are_words = sum(" " in "".join(cells) for cells in rows) <= 0.4 * len(rows)
+    if reading.labelled:
+        repeats = any(len(set(cells)) < len(cells) or is_tag_like(cells[0]) for cells in columns)
+        could_be = is_delimited or reading.options.column or (width > 1 and repeats)
+        return "conll" if are_words and could_be else by_extension or "text"
+    if columns and are_words and _are_sentences(text, columns, layout.separator):
+        return "conll"
+    return by_extension or "text"
 
 
-def _by_opening(text: Text) -> str | None:
-    lines = [line for line in text.sample[:200] if not line.startswith(penn.BANNER)]
-    opening = "\n".join(lines[:20])[:2000]
-    row = next((line for line in lines if not line.startswith("#")), None)
-    if _JSON.match(opening):
-        return "jsonl"
-    if PASSAGE.match(opening):
-        return "pubtator"
-    if _TREE.match(opening):
-        return "penn"
-    if opening.startswith("# global.columns") or _CONLLU_ROW.fullmatch(row or ""):
-        return "conllu"
-    if row is None and re.match(r"# (sent_id|text|newdoc( id)?) =", opening):
-        return "conllu"
-    return None
-
-
-def _by_joined_labels(text: Text) -> str | None:
-    found = inline.items([line[:5000] for line in text.sample[:100]])[:2000]
-    for format, pattern in _JOINED.items():
-        joined = [item for item in found if pattern.fullmatch(item)]
-        tags = [re.split("[/_|]", item)[-1] for item in joined]
-        # Paths, dates and and/or are joined too, but do not end in a few short tags.
-        lettered = [tag for tag in tags if not any(map(str.isdigit, tag)) and "." not in tag[1:-1]]
-        repeat = len(set(tags)) < len(tags) / 2 or all(map(is_tag_like, tags))
-        if len(lettered) > max(1, 0.7 * len(found)) and repeat:
-            return format
-    return None
-
-
-def _are_words(rows: list[list[str]]) -> bool:
-    return sum(any(map(_PHRASE.search, cells)) for cells in rows) <= 0.4 * len(rows)
-
-
-def _have_labels(rows: list[list[str]]) -> bool:
-    """Whether any column is more like tags than like the words of equally long sentences."""
-    return any(
-        sum(map(is_tag_like, column)) >= len(rows) / 2 or len(set(column)) < len(rows)
-        for column in zip(*rows, strict=True)
-    )
-
-
-def _are_tokens(text: Text, rows: list[list[str]], separator: str) -> bool:
-    """Whether rows of equal width are a token each, and not short lines of text."""
-    if not rows:
-        return False
-    if len(rows[0]) == 1:
-        sentences = sum(bool(a.strip()) and not b.strip() for a, b in pairwise(text.head))
-        return 0 < sentences <= len(text.sample) / 2 and sum(len(c[0]) for c in rows) < 15 * len(
-            rows
-        )
-    for column in list(zip(*rows, strict=True))[1:]:
-        tags = [cell for cell in column if is_tag_like(cell) and re.search(r"[^\W\d]", cell)]
-        many = len(rows) > 3 or separator == "\t" or any(map(is_entity_tag, tags)) and len(rows) > 1
-        if many and len(tags) >= len(rows) / 2:
-            return True
-        if separator == " " and all(text.head[:-1]):  # short texts repeat words too
+def _heading(rows: list[list[str]], separator: str, by_extension: str | None) -> str | None:
+    """The format that a header among the first rows names the columns of."""
+    for cells in rows[: 6 if by_extension else 1] if separator != " " else ():
+        if len(cells) < 2 or any(len(cell.split()) > 3 for cell in cells):
             continue
-        if len(rows) >= 50 and len(rows[0]) <= 3 and 3 < len(set(column)) < len(rows) / 4:
-            return True
-    return False
+        if names.find(names.WORD[:3], cells) and names.find(names.TOKEN_COLUMNS, cells):
+            return "conll"
+        if names.find(names.SPANS, cells) or "annotation_id" in cells:
+            return "table"
+        if not by_extension and "text" in cells and names.find(["id", "label"], cells):
+            return "table" if not any(is_entity_tag(row[-1]) for row in rows) else None
+    return None
 
 
-def _heading(rows: list[list[str]], separator: str) -> str | None:
-    """Whether the first row heads a column of words, a column of texts, or neither."""
-    first = rows[0] if rows and separator != " " else []
-    if len(first) < 2 or any(len(cell.split()) > 2 for cell in first):
-        return None
-    if names.find(names.WORD[:3], first) and names.find(names.ANY_LABEL + names.SENTENCE_ID, first):
-        return "word"
-    return "text" if names.find(names.TEXT[:2], first) and not is_tag_like(first[-1]) else None
+def _are_sentences(text: Text, columns: list[tuple[str, ...]], separator: str) -> bool:
+    """Whether blank lines part rows of single words, as they do in a file of tokens."""
+    content = "\n".join(text.head).lstrip("\n")
+    if "\n\n" not in content + "\n" or separator in ",;":
+        return False
+    if len(columns) > 1:
+        return separator == "\t" and any(all(map(is_tag_like, cells)) for cells in columns[1:])
+    words = columns[0]
+    repeat = len(words) >= 50 and len(set(words)) < 0.9 * len(words)
+    return text.extension == ".tsv" or repeat or not _FULL_STOPS.isdisjoint(words)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import zlib
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
@@ -10,7 +11,8 @@ from typing import IO, TYPE_CHECKING
 from ..data.records import Record
 from ..data.spacy_docs import SPANS_KEY, best_class, doc_tags, from_doc, to_doc
 from ..errors import InputError
-from .jsonl import as_json
+from .classes import one_class
+from .json_rows import as_json
 from .options import SPAN_TASKS
 from .reading import BadRecord, Reading
 from .text import open_file
@@ -26,7 +28,10 @@ def parse_doc(doc: Doc, reading: Reading) -> Record:
     column = reading.options.column or ""
     chosen = reading.task in SPAN_TASKS and column in doc.spans
     record = from_doc(doc, reading.task, column if chosen else SPANS_KEY)
-    if chosen:
+    reading.describe("spaCy Docs")
+    if reading.task == "textcat" and reading.labelled:
+        record.label = one_class(doc.cats, reading)
+    elif chosen:
         record.mentions = from_doc(doc, "entity-type", column).mentions
     elif reading.task == "pos" and column.lower() in _ATTRIBUTES:
         record.tags = doc_tags(doc, _ATTRIBUTES[column.lower()])
@@ -57,7 +62,9 @@ def _docs(path: Path) -> Iterator[Doc]:
         ) from None
 
 
-def write_docbin(records: Iterable[Record], stream: IO[bytes], task: str) -> None:
+def write_docbin(
+    records: Iterable[Record], stream: IO[bytes], task: str, counts: Counter[str]
+) -> None:
     from spacy.tokens import DocBin
     from spacy.vocab import Vocab
 

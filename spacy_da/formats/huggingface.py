@@ -95,30 +95,30 @@ def _read_rows(
     rows: Iterable[dict[str, Any]], features: Mapping[str, Any], name: str, reading: Reading
 ) -> Iterator[Record]:
     """`features` is as `Features.to_dict` gives it."""
-    parse_row = RowParser(reading)
-    classes = {
-        key: labels
+    parse_row = RowParser(reading, "a dataset")
+    labelled = {
+        key: feature
         for key, feature in features.items()
-        if reading.wants_labels and (labels := _class_names(feature))
+        if reading.wants_labels and "ClassLabel" in str(feature)
     }
 
-    def named(value: Any, labels: list[str]) -> Any:
-        if isinstance(value, list):
-            return [named(item, labels) for item in value]
-        # -1 is ClassLabel's own "no label", as in a hidden test split.
-        return labels[value] if value in range(len(labels)) else reading.marker
-
     def parse(row: dict[str, Any]) -> Record | None:
-        return parse_row(row | {key: named(row[key], labels) for key, labels in classes.items()})
+        named = {key: _named(row[key], feature, reading) for key, feature in labelled.items()}
+        return parse_row(row | named)
 
     return reading.records(name, enumerate(rows, 1), parse)
 
 
-def _class_names(feature: Any) -> list[str] | None:
-    """The names of a ClassLabel, or of a list of them."""
-    match feature:
-        case {"_type": "ClassLabel", "names": list(labels)}:
-            return labels
-        case [item] | {"_type": str(), "feature": item}:
-            return _class_names(item)
-    return None
+def _named(value: Any, feature: Any, reading: Reading) -> Any:
+    """The value with each ClassLabel's name in place of its number, at any depth."""
+    match feature, value:
+        case {"_type": "ClassLabel", "names": list(labels)}, _:
+            # -1 is ClassLabel's own "no label", as in a hidden test split.
+            return labels[value] if value in range(len(labels)) else reading.marker
+        case (([inner] | {"_type": str(), "feature": inner}), list()):
+            return [_named(item, inner, reading) for item in value]
+        case {"_type": str(), "feature": dict(inner)}, dict():  # a list of structs, by column
+            return {key: _named(item, [inner.get(key)], reading) for key, item in value.items()}
+        case dict(), dict():
+            return {key: _named(item, feature.get(key), reading) for key, item in value.items()}
+    return value

@@ -1,4 +1,4 @@
-"""A sentence per line, each word joined to its labels: `word/TAG`, or spaCy's `word|TAG|IOB`."""
+"""A text per line with its labels in it: `word/TAG`, spaCy's `word|TAG|IOB`, or fastText's."""
 
 import re
 from collections.abc import Iterator
@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from ..data.records import Record
 from ..errors import InputError
 from . import names
+from .classes import one_class
 from .penn import BANNER, unescape
 from .reading import BadRecord, Reading, quote
 from .text import Text
 from .word_labels import WordLabels, are_entity_tags
 
+_FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)\s*")
 _LAYOUT = re.compile(r"[\[\]]|={5,}")  # the Treebank's chunk brackets and paragraph rules
 
 
@@ -22,6 +24,7 @@ def items(lines: list[str]) -> list[str]:
 def read_tagged(text: Text, reading: Reading) -> Iterator[Record]:
     sample = items(text.sample)
     separator = max("/_", key=lambda mark: sum(mark in item for item in sample))
+    reading.describe(f"word{separator}TAG")
     labels = WordLabels(reading, (item.rpartition(separator)[2] for item in sample))
 
     def parse(raw: str) -> Record | None:
@@ -51,16 +54,27 @@ def read_iob(text: Text, reading: Reading) -> Iterator[Record]:
             raise InputError(f"{text.name}: {names.no_such_column(choice, header[1:], width)}")
     elif reading.task == "pos" and width == 2 and are_entity_tags(s.split("|")[-1] for s in sample):
         column = None
+    layout = "word|TAG|IOB" if width == 3 else "word|IOB"
+    reading.describe(layout)
     labels = WordLabels(reading, (item.rpartition("|")[2] for item in sample))
 
     def parse(line: str) -> Record:
         rows = [item.rsplit("|", width - 1) for item in line.split()]
         for cells in rows:
             if len(cells) < width or not all(cells):
-                layout = "word|TAG|IOB" if width == 3 else "word|IOB"
                 raise BadRecord(f"{quote('|'.join(cells))} lacks a part. Write {layout}.")
         tags = None if column is None else [cells[column] for cells in rows]
         return _record([cells[0] for cells in rows], tags, None, labels)
+
+    return reading.records(text.name, text.numbered(), parse)
+
+
+def read_fasttext(text: Text, reading: Reading) -> Iterator[Record]:
+    reading.describe("fastText")
+
+    def parse(line: str) -> Record:
+        label = one_class(_FASTTEXT_LABEL.findall(line), reading) if reading.labelled else None
+        return Record(_FASTTEXT_LABEL.sub("", line).strip(), label=label)
 
     return reading.records(text.name, text.numbered(), parse)
 

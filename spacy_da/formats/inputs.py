@@ -99,7 +99,7 @@ class Reader:
 
     def unlabeled(self, corpus: Any) -> Iterator[Record]:
         """--format and --column describe the labelled files, so they do not apply here."""
-        options = replace(self.options, format=None, column=None, text_column=None)
+        options = replace(self.options, format=None, column=None)
         return self._stream(corpus, False, options, {"role": "unlabeled", "name": None})
 
     def _stream(

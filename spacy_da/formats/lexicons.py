@@ -3,13 +3,19 @@
 import hashlib
 import os
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from ..data.records import MAX_LABELS, NAMELESS
 from ..errors import InputError
+from . import names
+from .delimited import Dialect
 from .options import ReadOptions
+from .text import open_file, suffix
+
+_HEADINGS = (*names.WORD, "entry", "term", "name", "phrase", "pattern", "entity")
+_LABEL_HEADINGS = ("label", "tag", "type", "class", "category")
 
 
 def _named(lexicon: Any) -> list[tuple[str | None, Any]]:
@@ -25,39 +31,61 @@ def _named(lexicon: Any) -> list[tuple[str | None, Any]]:
     return named
 
 
-def _read_text(path: Any, encoding: str) -> str:
+def _read_text(path: str, encoding: str) -> str:
     try:
-        text = Path(path).expanduser().read_text(encoding).removeprefix("\ufeff")
-    except OSError as error:
-        raise InputError(f"Cannot read the lexicon {path}: {error.strerror}.") from None
-    except (UnicodeError, LookupError):
+        with open_file(Path(path).expanduser(), "rt", encoding=encoding) as stream:
+            text = stream.read().removeprefix("\ufeff")
+    except LookupError:
         text = "\0"
+    except InputError as error:
+        raise InputError(str(error).replace("Cannot read", "Cannot read the lexicon")) from None
     if "\0" in text:
         raise InputError(f"The lexicon {path} is not {encoding} text. Give its --encoding.")
     return text
 
 
+def _rows(text: str, path: str | None) -> Iterator[tuple[int, list[str]]]:
+    """Each line's cells. Only a .csv file quotes them, or parts them by commas or semicolons."""
+    if path is None or suffix(Path(path)) != ".csv":
+        yield from enumerate((line.split("\t") for line in text.split("\n")), 1)
+        return
+    # An entry may hold any delimiter but the file's own, which must therefore be in every row.
+    dialects = [Dialect(mark).settled(text) for mark in "\t;,"]
+    fitting = (d for d in dialects if all(len(cells) > 1 for _, cells in d.sample(text)))
+    for number, row in next(fitting, dialects[-1]).rows(text.splitlines(keepends=True)):
+        if row.value is None:
+            raise InputError(f"{path}:{number}: a quote opens and is not closed.")
+        yield number, row.value
+
+
 def read_lexicons(
     lexicon: Any, options: ReadOptions, log: list[dict[str, Any]]
 ) -> dict[str, list[str]]:
-    """Each label's entries. A line is an entry, or else an entry and its labels, parted by tabs."""
-    encoding, label_map = options.encoding, options.label_map
+    """Each label's entries. A line is an entry, or else an entry and then its labels."""
     entries: dict[str, list[str]] = defaultdict(list)
     for n, (label, given) in enumerate(_named(lexicon), 1):
         path = os.fspath(given) if isinstance(given, str | os.PathLike) else None
-        text = _read_text(path, encoding) if path is not None else "\n".join(map(str, given))
+        own = options.for_input("lexicon", label, path)
+        text = _read_text(path, own.encoding) if path is not None else "\n".join(map(str, given))
         count, default = 0, label or f"{NAMELESS}{n}"
-        for number, line in enumerate(text.split("\n"), 1):
-            entry, tab, rest = line.strip().partition("\t")
-            if tab and label:
+        for number, cells in _rows(text, path):
+            entry, *labels = list(filter(None, map(str.strip, cells))) or [""]
+            is_header = (
+                not count
+                and labels
+                and names.find(_HEADINGS, [entry])
+                and names.find(_LABEL_HEADINGS, labels)
+            )
+            if not entry or is_header:
+                continue
+            if labels and label:
                 raise InputError(
-                    f"{path or 'The lexicon'}:{number}: {line[:60]!r} has a second column, but the "
-                    f"list is labelled {label}. Keep one column, or leave out {label}=."
+                    f"{path or 'The lexicon'}:{number}: {entry[:60]!r} has a second column, but "
+                    f"the list is labelled {label}. Keep one column, or leave out {label}=."
                 )
-            for name in filter(None, map(str.strip, rest.split("\t"))) if tab else (default,):
-                if entry:
-                    entries[label_map.get(name, name)].append(entry.rstrip())
-            count += bool(entry)
+            for name in labels or [default]:
+                entries[own.label_map.get(name, name)].append(entry)
+            count += 1
         if not count:
             raise InputError(f"The lexicon {path or label} holds no entries.")
         digest = hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-TEXT = ("text", "sentence", "content", "body", "message", "review", "tweet", "comment", "document")
+_KINDS_OF_TEXT = ("message", "review", "tweet", "comment", "document", "abstract", "description")
+TEXT = ("text", "sentence", "content", "body", *_KINDS_OF_TEXT, "data")
 WORD = ("token", "word", "form", "tokens", "words", "text")
 WORDS = ("tokens", "words")
 SENTENCE_ID = ("sentence_id", "sent_id", "sentence", "sent", "sentence_idx")
@@ -13,15 +14,19 @@ SPANS = ("spans", "entities", "ents")
 
 _ANY_TAG = ("tags", "tag", "labels", "label")
 _ENTITY_TAG = ("ner_tags", "ner_tag", "ner", "ne", "entity", "bio", "iob", *_ANY_TAG)
+CLASS_RIVALS = ("class", "category", "sentiment", "target", "choice")  # none is preferred
 LABEL = {
     "pos": ("pos_tags", "pos_tag", "pos", "upos", "xpos", *_ANY_TAG),
     "ner": _ENTITY_TAG,
     "entity-type": _ENTITY_TAG,
-    "textcat": ("label", "class", "category", "cats", "accept", "labels", "sentiment", "target"),
+    "textcat": ("label", "cats", "accept", "labels", *CLASS_RIVALS),
 }
 ANY_LABEL = tuple(name for names in LABEL.values() for name in names)
+TOKEN_COLUMNS = (*ANY_LABEL, *SENTENCE_ID)  # what stands beside the words in a table of tokens
+NOT_TEXT = {*ANY_LABEL, *SPANS, *DOCUMENT_ID, "id", "weight", "answer", "offsets"}
 
 
+@lru_cache(maxsize=1024)
 def plain(name: str) -> str:
     """`Sentence #` and ` NER-Tags` become `sentence` and `ner_tags`."""
     return re.sub(r"\W+", "_", str(name).casefold()).strip("_")

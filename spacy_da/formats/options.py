@@ -11,6 +11,8 @@ TASKS = ("pos", "ner", "entity-type", "textcat")
 SPAN_TASKS = ("ner", "entity-type")
 
 UNKNOWN = "???"  # a lone ? or - is a real tag in some tag sets
+USUAL_UNKNOWN = ("-100", "-1")  # as PyTorch and Hugging Face write it; --unknown replaces these
+OFFSETS = ("characters", "utf-16", "no-cr", "utf-16-no-cr", "bytes", "tokens", "search")
 
 MAX_LINE = 10_000_000  # characters
 MAX_TOKENS = 100_000  # in one sequence
@@ -28,6 +30,7 @@ class ReadOptions:
     text_column: str | None = None  # the texts' column or field
     skip_bad: bool = False  # count a bad record and go on
     partial: bool = False  # entity types that the input never marks are unknown there
+    offsets: str | None = None  # what spans' offsets count: one of OFFSETS
     # More options for some inputs, each known by its path, its source's name or its role.
     per_input: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
@@ -53,7 +56,8 @@ class ReadOptions:
         for key, own in self.per_input.items():
             if any(_is_same(key, name) for name in names if name):
                 label_map = {**options.label_map, **own.get("label_map", {})}
-                options = replace(options, **{**own, "label_map": label_map})
+                others = {name: more for name, more in options.per_input.items() if name != key}
+                options = replace(options, **{**own, "label_map": label_map, "per_input": others})
         return options
 
 

@@ -20,11 +20,29 @@ def unescape(word: str) -> str:
     return PENN_BRACKETS.get(word) or word.replace("\\/", "/").replace("\\*", "*")
 
 
+def _untagged_words(tree: str) -> list[str]:
+    return _PHRASE_BRACKETS.sub("", LEAF.sub("\0", tree)).split()
+
+
+def opens_with_tree(opening: str) -> bool:
+    """Whether the lines down to the first word hold only brackets and tags in capitals."""
+    top = re.match(r"(\s*\([^\s()a-z]*)+\s*\([^\s()a-z]+\s+[^\s()]+\s*\).*", opening)
+    return (
+        top is not None
+        and not _untagged_words(top[0][: top[0].rfind(")") + 1])
+        and (
+            top[0].rstrip().endswith(")") or len(top[0]) >= 2000  # a long line is cut short
+        )
+    )
+
+
 def read_penn(text: Text, reading: Reading) -> Iterator[Record]:
+    reading.describe("bracketed trees")
+
     def parse(tree: str) -> Record:
         if tree.count("(") != tree.count(")"):
             raise BadRecord("this tree's brackets do not balance. Add or remove one.")
-        if stray := _PHRASE_BRACKETS.sub("", LEAF.sub("\0", tree)).split():
+        if stray := _untagged_words(tree):
             raise BadRecord(f"{quote(stray[0])} has no tag. Write each word as (TAG word).")
         leaves = LEAF.findall(tree)
         spoken = [(tag, word) for tag, word in leaves if tag != "-NONE-"]

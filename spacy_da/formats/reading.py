@@ -6,12 +6,12 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
-from unicodedata import combining
 
+from ..data.bio import without_prefix
 from ..data.records import MAX_LABELS, Mention, Record
-from ..data.spacy_docs import split_at_mentions
+from ..data.spacy_docs import split_at_mentions, token_spans
 from ..errors import InputError
-from .options import MAX_TOKENS, MAX_WEIGHT, SPAN_TASKS, UNKNOWN, ReadOptions
+from .options import MAX_TOKENS, MAX_WEIGHT, SPAN_TASKS, UNKNOWN, USUAL_UNKNOWN, ReadOptions
 
 logger = logging.getLogger("spacy_da")
 
@@ -21,6 +21,12 @@ Raw = TypeVar("Raw")
 NEW_DOCUMENT = "new"
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_NOT_LABELLED = "texts without labels skipped"
+_COUNTED = {
+    "pos": (("tagged word", "tagged words"), ("kind", "kinds")),
+    "ner": (("entity", "entities"), ("type", "types")),
+    "entity-type": (("mention", "mentions"), ("type", "types")),
+}
 _NEEDS = {
     "pos": "a tag for each word: a column of tags, or `tokens` and `tags` lists",
     "ner": 'entities: a column of B-/I-/O tags, or `spans` ("spans": [] where there are none)',
@@ -37,6 +43,18 @@ class BadRecord(InputError):
         self.row = row
 
 
+class Parsed(str):
+    """A piece of the input as it was written, which carries the value that it was parsed into."""
+
+    value: Any
+
+    @classmethod
+    def of(cls, source: str, value: Any) -> "Parsed":
+        parsed = cls(source)
+        parsed.value = value
+        return parsed
+
+
 def quote(value: Any) -> str:
     shown = repr(value)
     return shown if len(shown) <= 70 else shown[:67] + "..."
@@ -47,11 +65,16 @@ class Reading:
 
     def __init__(self, task: str, labelled: bool, options: ReadOptions) -> None:
         self.task, self.labelled, self.options = task, labelled, options
-        self.marker = options.unknown or UNKNOWN
+        self.marker = UNKNOWN if options.unknown is None else options.unknown
         self.wants_labels = labelled or task == "entity-type"  # whose mentions are its input
         self.counts: Counter[str] = Counter()
+        self.negative_classes: set[str] = set()  # such as NOT_SPAM, from a rejected SPAM
+        self.fields_without_labels: list[str] = []  # those of the last row in which none were found
+        self.doubt: str | None = None  # an error, unless the rest of the input clears it
         self._renamed: dict[str | None, str | None] = {None: None}
         self._notes: set[str] = set()
+        self._layouts: dict[str, None] = {}  # a set that keeps its order
+        self._first_unlabelled = ""
 
     def records(
         self, name: str, pieces: Iterable[tuple[int, Raw]], parse: Callable[[Raw], Record | None]
@@ -71,18 +94,22 @@ class Reading:
                         record.document = record.document or document
                     record = self._fit(record)
             except BadRecord as fault:
-                error = InputError(f"{name}:{number + fault.row}: {fault}")
-                if self.options.on_bad is not None:
-                    self.options.on_bad(error, str(raw).encode(errors="backslashreplace").decode())
-                elif self.options.skip_bad:
-                    self.count("bad records skipped")
-                    if self.counts["bad records skipped"] <= 3:
-                        logger.warning("Skipped %s", error)
-                else:
-                    raise error from None
+                self.reject(name, number, raw, fault)
                 continue
             if record is not None:
                 yield record
+
+    def reject(self, name: str, number: int, raw: Any, fault: BadRecord) -> None:
+        """Stop at a bad record, unless the caller takes it or has said to skip it."""
+        error = InputError(f"{name}:{number + fault.row}: {fault}")
+        if self.options.on_bad is not None:
+            self.options.on_bad(error, str(raw).encode(errors="backslashreplace").decode())
+        elif self.options.skip_bad:
+            self.count("bad records skipped")
+            if self.counts["bad records skipped"] <= 3:
+                logger.warning("Skipped %s", error)
+        else:
+            raise error from None
 
     def check_decoded(self, raw: str) -> None:
         if not raw.isascii() and (found := _SURROGATE.search(raw)):
@@ -102,27 +129,75 @@ class Reading:
             self._notes.add(choice)
             logger.warning("%s: %s", name, choice)
 
-    def missing_labels(self) -> str:
-        return (
-            f"no labels found. --task {self.task} needs {_NEEDS[self.task]}. Check --task, "
-            "--format and --column; text without labels goes to --unlabeled."
-        )
+    def skip_line(self, name: str, line: str) -> None:
+        """Count a line that is neither a record's nor a comment, and show the first."""
+        self.count("odd lines skipped")
+        if self.counts["odd lines skipped"] == 1:
+            logger.warning(
+                "%s: skipped the line %s, which is unlike the others.", name, quote(line)
+            )
+
+    def describe(self, layout: str) -> None:
+        """Say which format and columns are read, for the line that `report` writes."""
+        self._layouts[layout] = None
+
+    def usual_unknown(self, label: str) -> bool:
+        """Whether this is a usual marker of an unknown label that the options leave as one."""
+        options = self.options
+        return label in USUAL_UNKNOWN and options.unknown is None and label not in options.label_map
 
     @property
     def labels(self) -> set[str]:
         return {label for label in self._renamed.values() if label is not None}
 
-    @property
-    def all_unknown(self) -> bool:
-        return len(self._renamed) > 1 and not self.labels and self.task != "ner"
-
-    def report(self, name: str) -> None:
+    def report(self, name: str, records: Iterable[Record]) -> Iterator[Record]:
+        """Pass the records on. Then say how they were read, or why they hold no labels."""
+        texts, items, labels = 0, 0, set[str | None]()
+        for record in records:
+            texts += 1
+            if self.labelled:
+                own = record.tags or [mention.label for mention in record.mentions or ()]
+                items += len(own) - own.count(None)
+                labels.update([record.label] if self.task == "textcat" else own)
+            yield record
+        labels.discard(None)
         for what, number in self.counts.items():
-            logger.warning("%s: %s: %s", name, what, f"{number:,}")
+            if texts or what != _NOT_LABELLED:
+                logger.warning("%s: %s: %s", name, what, f"{number:,}")
+        if self.doubt:
+            raise InputError(f"{name}: {self.doubt}")
+        was_read = self._first_unlabelled or len(self._renamed) > 1
+        if self.labelled and was_read and not (texts if self.task == "ner" else labels):
+            raise InputError(f"{self._first_unlabelled or name}: {self._missing_labels()}")
+        found = _counted(texts, "text", "texts")
+        if self.labelled and self.task == "textcat":
+            found += f" of {_counted(len(labels), 'class', 'classes')}"
+        elif self.labelled:
+            item, kind = _COUNTED[self.task]
+            found += f", {_counted(items, *item)} of {_counted(len(labels), *kind)}"
+        layouts = "; ".join(list(self._layouts)[:3]) or "it is"
+        logger.info("Read %s as %s: %s.", name, layouts, found)
         spellings: dict[str, str] = {}
         for label in sorted(self.labels):
             if (first := spellings.setdefault(label.casefold(), label)) != label:
                 self.note(name, f"labels differ only in case. To join them: --map {label}={first}")
+
+    def _missing_labels(self) -> str:
+        fields, column = self.fields_without_labels, self.options.column
+        if column and fields and column not in fields:
+            choices = ", ".join(map(str, fields))
+            return f"there is no field {column!r}. Give --column one of: {choices}."
+        if len(self._renamed) > 1 and self.task != "ner":
+            return f"no labels found: each is marked as unknown ({self.marker}, -1 or -100)."
+        return (
+            f"no labels found in {next(iter(self._layouts), 'the input')}. --task {self.task} "
+            f"needs {_NEEDS[self.task]}. Check --task, --format and --column; text without labels "
+            "goes to --unlabeled."
+        )
+
+    def _skip_unlabelled(self, record: Record) -> None:
+        self._first_unlabelled = self._first_unlabelled or record.origin
+        self.count(_NOT_LABELLED)
 
     def _fit(self, record: Record) -> Record | None:
         if not record.text or record.text.isspace():
@@ -135,7 +210,7 @@ class Reading:
                 f"a sequence of {len(record.words):,} tokens is past the limit of {MAX_TOKENS:,}. "
                 "Split it into sentences, with a blank line after each."
             )
-        record.weight = _weight(record.weight)
+        record.weight = as_weight(record.weight)
         record.fields.pop("probabilities", None)  # a model's output, stale once a file is edited
         if self.task in SPAN_TASKS:
             return self._fit_mentions(record)
@@ -143,12 +218,16 @@ class Reading:
             return self._fit_tags(record)
         return self._fit_class(record)
 
-    def _fit_tags(self, record: Record) -> Record:
+    def _fit_tags(self, record: Record) -> Record | None:
+        if self.labelled and record.tags is None and record.mentions:
+            record = _tagged_by_spans(record)
+        record.mentions, record.unknown = None, []
         if not self.labelled:
             record.tags = None
             return record
         if record.tags is None or record.words is None:
-            raise BadRecord(self.missing_labels())
+            self._skip_unlabelled(record)
+            return None
         if len(record.tags) != len(record.words):
             raise BadRecord(f"{len(record.words)} words have {len(record.tags)} tags. Match them.")
         try:
@@ -159,17 +238,19 @@ class Reading:
 
     def _fit_class(self, record: Record) -> Record | None:
         if self.labelled and not record.label:
-            raise BadRecord(self.missing_labels())
+            self._skip_unlabelled(record)
+            return None
         record.label = self._rename(record.label) if self.labelled else None
         if self.labelled and record.label is None:
             self.count("texts of unknown class skipped")
             return None
         return record
 
-    def _fit_mentions(self, record: Record) -> Record:
+    def _fit_mentions(self, record: Record) -> Record | None:
         if record.mentions is None or not self.wants_labels:
             if self.labelled:
-                raise BadRecord(self.missing_labels())
+                self._skip_unlabelled(record)
+                return None
             record.mentions, record.unknown = None, []
             return record
         if self.options.label_map.get("O") == self.marker and self.task == "ner":
@@ -182,10 +263,10 @@ class Reading:
             start, end, given = mention = _trim(record.text, mention)
             if not self.labelled:
                 mentions.append(Mention(start, end))
-            elif not given:
+            elif not given and self.marker:
                 span = quote(record.text[start:end])
                 raise BadRecord(f"the span {span} has no label. Give it one, or {self.marker}.")
-            elif (label := self._rename(given)) is None:
+            elif (label := self._rename(given or "")) is None:
                 unknown.append(Mention(start, end))
             elif label == "O":
                 self.count("spans labelled or mapped to O dropped")
@@ -197,7 +278,7 @@ class Reading:
         record.mentions, record.unknown = list(dict.fromkeys(mentions)), unknown
         self.count("repeated spans dropped", len(mentions) - len(record.mentions))
         if record.words is None:
-            inside = sum(_cuts_word(record.text, mention) for mention in record.mentions)
+            inside = sum(mention.cuts_word(record.text) for mention in record.mentions)
             self.count("spans that start or end inside a word (are the offsets right?)", inside)
         split = split_at_mentions(record)
         self.count("cuts made in tokens at a span's edge", _length(split) - _length(record))
@@ -206,8 +287,15 @@ class Reading:
     def _rename(self, given: str | None) -> str | None:
         """Apply the label map and the unknown marker, and hold the number of labels down."""
         if given is not None and given not in self._renamed:
-            label = self.options.label_map.get(given.strip(), given.strip())
-            unknown = label == self.marker or (self.task == "pos" and label in ("_", ""))
+            label = given.strip()
+            if label not in self.options.label_map and re.fullmatch(r"-?\d+\.0+", label):
+                label = label.partition(".")[0]  # a data frame with a gap writes 1 as 1.0
+            # A class of -1 is judged once all classes are known.
+            unknown = self.usual_unknown(label) and (label, self.task) != ("-1", "textcat")
+            if label in self.options.label_map:
+                label = self.options.label_map[label]
+                label = without_prefix(label) if self.task in SPAN_TASKS else label
+            unknown |= label == self.marker or (self.task == "pos" and label in ("_", ""))
             self._renamed[given] = None if unknown else label
             if len(self._renamed) > MAX_LABELS and len(self.labels) > MAX_LABELS:
                 del self._renamed[given]
@@ -222,16 +310,29 @@ def _length(record: Record) -> int:
     return len(record.words or ())
 
 
-def _cuts_word(text: str, mention: Mention) -> bool:
-    """Only in scripts with letter case, since the others may write words without spaces."""
-    pairs = (text[edge - 1 : edge + 1] for edge in mention[:2] if 0 < edge < len(text))
-    return any(
-        pair[0].lower() != pair[0].upper() and (pair[1].islower() or combining(pair[1]))
-        for pair in pairs
-    )
+def _counted(number: int, one: str, several: str) -> str:
+    return f"{number:,} {one if number == 1 else several}"
 
 
-def _weight(given: Any) -> float:
+def _tagged_by_spans(record: Record) -> Record:
+    """Tags that a tool keeps as spans. Spans on few of the words are entities, and give no tags."""
+    mentions = [_trim(record.text, mention) for mention in record.mentions or ()]
+    covered = sum(end - start for start, end, _ in mentions)
+    if not record.unknown and covered < len("".join(record.text.split())) / 2:
+        return record
+    if record.words is None:
+        pieces = re.findall(r"(\S+)( ?)|(\s+)", record.text)
+        record.words = [word or gap for word, _, gap in pieces]
+        record.spaces = [bool(space) for _, space, _ in pieces]
+    record.mentions = mentions
+    record = split_at_mentions(record)
+    record.tags = [None] * len(record.words or ())
+    for first, end, label in token_spans(record, mentions):
+        record.tags[first:end] = [label] * (end - first)
+    return record
+
+
+def as_weight(given: Any) -> float:
     try:
         weight = float(given)
     except (TypeError, ValueError, OverflowError):

@@ -4,71 +4,127 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..data.records import Mention, Record
-from ..data.spacy_docs import best_class
+from ..data.records import Record
 from . import names
+from .classes import as_label, one_class
+from .offsets import Span, place
 from .reading import NEW_DOCUMENT, BadRecord, Reading, quote
-from .word_labels import WordLabels
+from .tools import in_plain_fields, prodigy
+from .word_labels import WordLabels, apply_word_weights
 
-_SPACE = re.compile(r"\s*")
+Row = dict[str, Any]
+
 _WHOLE = re.compile(r"(-?[0-9]{1,12})(?:\.0)?")
+_ID_OR_FILE_NAME = re.compile(r"[\w.:/-]*\d[\w.:/-]*|\S+\.[a-z]{2,4}|", re.ASCII)
+_SPAN_LABEL = (
+    "label",
+    "labels",
+    "type",
+    "entity_type",
+    "entity_group",
+    "category",
+    "tag",
+    "entity",
+)
+_SPAN_TEXT = ("text", "name", "mention", "span", "word", "value", "entity")
 
 
 class RowParser:
     """Takes the fields that it understands out of each row. The rest are passed on."""
 
-    def __init__(self, reading: Reading, column: str | None = None) -> None:
-        self.reading = reading
+    def __init__(self, reading: Reading, format: str, column: str | None = None) -> None:
+        self.reading, self.format = reading, format
         self.column = column or reading.options.column
+        self.text_key: str | None = None
         self.labels = WordLabels(reading)
+        self._used: list[str] = []  # for the line that says how the input was read
 
     def __call__(self, given: Any) -> Record | None:
-        row, reading = _as_fields(given), self.reading
-        if reading.labelled and row.get("answer") in ("reject", "ignore"):
-            reading.count("records with the answer reject or ignore skipped")
+        reading = self.reading
+        row, tool = in_plain_fields(_as_fields(given), self.column, reading)
+        if row is None:
             return None
-        if reading.labelled and self.column and names.find([self.column], row) is None:
-            raise BadRecord(
-                f"there is no field {self.column!r}. Give --column one of: "
-                f"{', '.join(map(str, row))}."
-            )
+        self._used = [f"{self.format} from {tool}" if tool else self.format]
         tokens_key = _find(row, names.WORDS, list)
-        tokens = row.get(tokens_key) if tokens_key else None
-        text = self._text(row, names.TEXT if tokens is None else names.TEXT[:1])
-        if tokens is None and text is None:
-            raise BadRecord(
-                f"no text among the fields {quote(list(row))}. Put a string in `text`, or a "
-                "list in `tokens`."
-            )
+        tokens = row[tokens_key] if tokens_key else []
+        text = self._text(row, has_tokens=tokens_key is not None)
         record, places = self._record(text, tokens, row)
         if tokens_key and (places or not tokens):
             del row[tokens_key]
-        if reading.labelled and (weight := _take(row, ["weight"])) not in (None, ""):
-            record.weight = weight
+            self._used.append(f"tokens in `{tokens_key}`")
         if not reading.wants_labels:
             self._drop_annotation(row, len(places))
         elif reading.task == "textcat":
-            record.label = _class(_take(row, self._label_names()))
+            record.label = one_class(self._take_class(row), reading)
         else:
-            self._annotate(record, row, tokens, places, moved=text not in (None, record.text))
+            moved = text not in (None, record.text)
+            self._annotate(record, row, tokens if places else [], places, moved)
+        if reading.labelled:
+            self._weigh(record, row, places)
         record.fields = row
         if (key := names.find(names.DOCUMENT_ID, row)) is not None:
             record.document = f"{key}={row[key]}"
         elif record.words is None or record.spaces is not None:  # bare tokens are a sentence's
             record.document = NEW_DOCUMENT
+        reading.describe(", ".join(self._used))
         return record
 
-    def _text(self, row: dict[str, Any], wanted: Sequence[str]) -> str | None:
-        key = _find(row, wanted, str)
-        if key is None:
-            return None
-        if key.lower() == "text":
-            return row.pop(key)
-        if _find({**row, key: None}, wanted, str):
-            self.reading.count(f"texts taken from `{key}` (to choose, name a field `text`)")
-        return row.pop(key) if self.reading.labelled else row[key]
+    def choose_text(self, columns: Mapping[str, Sequence[str]]) -> str | None:
+        """The texts' column, from some values of each: by its name, or as much the longest."""
+        keys = list(columns)
+        if (choice := self.reading.options.text_column) is not None:
+            if (index := names.column_index(choice, keys, len(keys))) is not None:
+                return keys[index]
+            if self.reading.labelled or not names.find(["text"], keys):
+                raise BadRecord(names.no_such_column(choice, keys, len(keys)))
+        if (key := names.find(["text"], keys)) is not None and key != self.column:
+            return key
+        keys = [
+            key for key in keys if key != self.column and names.plain(key) not in names.NOT_TEXT
+        ]
+        named = [key for key in keys if names.find(names.TEXT, [key])]
+        for is_likely in (
+            lambda key: not all(map(_ID_OR_FILE_NAME.fullmatch, columns[key])),
+            lambda key: len(set(columns[key])) > len(columns[key]) / 2,  # classes repeat
+            lambda key: key in named or any(" " in cell.strip() for cell in columns[key]),
+        ):
+            keys = list(filter(is_likely, keys)) or keys
+        # A usual name outweighs a column that is up to three times as long.
+        size = {key: sum(map(len, columns[key])) * (9 if key in named else 1) for key in keys}
+        keys.sort(key=size.__getitem__, reverse=True)
+        if len(keys) > 1 and size[keys[0]] < 3 * size[keys[1]]:
+            raise BadRecord(
+                f"the texts could be in {keys[0]!r} or in {keys[1]!r}. Choose one, as in "
+                f"--column text={keys[0]}."
+            )
+        return keys[0] if keys else None
 
-    def _drop_annotation(self, row: dict[str, Any], tokens: int) -> None:
+    def _text(self, row: Row, has_tokens: bool) -> str | None:
+        key = self.text_key
+        if key not in row or (
+            key != "text" and "text" in row and not self.reading.options.text_column
+        ):
+            strings = {name: [value] for name, value in row.items() if isinstance(value, str)}
+            if has_tokens:
+                key = names.find(["text"], strings)
+            else:
+                key = self.choose_text(strings)
+                is_chosen = self.reading.options.text_column or names.find(names.TEXT, [key or ""])
+                self.text_key = key = key if key and (is_chosen or " " in row[key]) else None
+        if key is not None and isinstance(row[key], str):
+            self._used.append(f"texts in `{key}`")
+            is_usual = names.plain(key) == "text" or key.startswith("column_")
+            return row.pop(key) if is_usual or self.reading.labelled else row[key]
+        if has_tokens:
+            return None
+        if as_label(row.get(key or "text", "absent")) is None:  # null, or NaN from a data frame
+            return ""
+        raise BadRecord(
+            f"no text among the fields {quote(list(row))}. Put a string in `text` or a list in "
+            "`tokens`, or name the texts' field with --column text=NAME."
+        )
+
+    def _drop_annotation(self, row: Row, tokens: int) -> None:
         """Remove only what would be read back in place of a model's answer."""
         if self.reading.task == "textcat":
             row.pop("label", None)
@@ -80,80 +136,128 @@ class RowParser:
         elif row.pop("spans", None) is not None:
             row.pop("unknown", None)
 
-    def _label_names(self) -> tuple[str, ...]:
-        return (self.column,) if self.column else names.LABEL[self.reading.task]
+    def _take_labels(self, row: Row, usual: Sequence[str], kind: Any = object) -> Any:
+        key = _find(row, [self.column] if self.column else usual, kind)
+        if key is None:
+            self.reading.fields_without_labels = list(row)
+            return None
+        self._used.append(f"labels in `{key}`")
+        return row.pop(key)
 
-    def _record(
-        self, text: str | None, tokens: list[Any] | None, row: dict[str, Any]
-    ) -> tuple[Record, list[int]]:
-        """The record, and where each of the given tokens is among its words."""
+    def _take_class(self, row: Row) -> Any:
+        rivals = [key for key in row if names.plain(key) in names.CLASS_RIVALS]
+        if len(rivals) > 1 and not self.column and not names.find(["label", "cats"], row):
+            raise BadRecord(
+                f"the labels could be in {' or '.join(map(repr, rivals))}. Choose with --column."
+            )
+        return self._take_labels(row, names.LABEL["textcat"])
+
+    def _weigh(self, record: Record, row: Row, places: list[int]) -> None:
+        key = names.find(["weight"], row) or _find(row, ["weights"], list)
+        weight = row.pop(key) if key else None
+        if isinstance(weight, list):
+            if len(weight) != len(places):
+                raise BadRecord(f"{len(places)} tokens have {len(weight)} weights. Match them.")
+            apply_word_weights(record, dict(zip(places, weight, strict=True)), self.reading)
+        elif weight is not None and weight == weight and str(weight).strip():
+            record.weight = weight
+
+    def _record(self, text: str | None, tokens: list[Any], row: Row) -> tuple[Record, list[int]]:
+        """The record, and where each of the given tokens is among its words: -1 if it is empty."""
         if not tokens:
             return Record(text or ""), []
-        words = [token.get("text", "") if isinstance(token, dict) else token for token in tokens]
-        if not all(word and isinstance(word, str) for word in words):
+        words = [_word(token, text) if isinstance(token, dict) else token for token in tokens]
+        if not all(isinstance(word, str) for word in words):
             if text and not self.reading.labelled:
                 return Record(text), []
-            raise BadRecord(f"a token in {quote(tokens)} is empty or not a string. Correct it.")
-        places = list(range(len(words)))
-        spaces = _take(row, ["spaces"], list)
+            raise BadRecord(f"a token in {quote(tokens)} is not a string. Correct it.")
+        spaces = row.pop(key) if (key := _find(row, ["spaces"], list)) else None
         if all(isinstance(token, dict) and "ws" in token for token in tokens):
             spaces = [token["ws"] for token in tokens]
         if spaces is not None and len(spaces) != len(words):
             raise BadRecord(f"{len(words)} tokens have {len(spaces)} spaces. Match them.")
-        record = Record.from_words(words, spaces and list(map(bool, spaces)))
-        if text is None or text == record.text:
-            return record, places
-        if (aligned := _align(words, text)) is not None:
-            return aligned
-        if text and not self.reading.labelled:  # the list is something else, such as keywords
-            return Record(text), []
-        self.reading.count("texts that differ from their tokens set aside")
-        return record, places
+        kept = [index for index, word in enumerate(words) if word]
+        self.reading.count("empty tokens skipped", len(words) - len(kept))
+        words = [words[index] for index in kept]
+        record = Record.from_words(words, spaces and [bool(spaces[index]) for index in kept])
+        places: Sequence[int] = range(len(words))
+        if text is not None and text != record.text:
+            if (aligned := _align(words, text)) is not None:
+                record, places = aligned
+            elif text and not self.reading.labelled:  # the list is something else, like keywords
+                return Record(text), []
+            else:
+                self.reading.count("texts that differ from their tokens set aside")
+        by_token = dict(zip(kept, places, strict=True))
+        return record, [by_token.get(index, -1) for index in range(len(tokens))]
 
     def _annotate(
-        self,
-        record: Record,
-        row: dict[str, Any],
-        tokens: list[Any] | None,
-        places: list[int],
-        moved: bool,
+        self, record: Record, row: Row, tokens: list[Any], places: list[int], moved: bool
     ) -> None:
         reading = self.reading
-        given = unknown = None
-        if reading.task != "pos":
-            unknown = _take(row, ["unknown"], list) if reading.labelled else None
-            given = None if self.column else _take(row, names.SPANS, list)
-        if given is None and not reading.labelled and not places:
-            return  # a `tags` list beside raw text is no annotation of it
-        if given is None:
-            given = _take(row, self._label_names(), list)
-        if given is None and reading.task == "pos" and tokens and isinstance(tokens[0], dict):
-            key = names.find(("tag", *self._label_names()), tokens[0])
-            given = key and [isinstance(token, dict) and token.get(key) for token in tokens]
-        if given is None and reading.task != "pos" and row.get("answer") == "accept":
-            given = []  # Prodigy leaves `spans` out where nothing was marked
+        given = self._given_labels(row, tokens)
         if given is None:
             return
-        if reading.task != "pos" and all(isinstance(span, dict | list | tuple) for span in given):
-            if moved and given:
-                raise BadRecord("the tokens do not spell the text. Correct or remove `tokens`.")
-            record.mentions = [_mention(span, record, places) for span in given]
-            record.unknown = [_mention(span, record, places) for span in unknown or ()]
+        if isinstance(given, dict) and isinstance(given.get("start"), list):  # spans by column
+            given = [
+                dict(zip(given, span, strict=True)) for span in zip(*given.values(), strict=False)
+            ]
+        elif isinstance(given, dict):  # each type with the texts of its entities
+            listed = (
+                (label, [some] if isinstance(some, str) else some) for label, some in given.items()
+            )
+            given = [
+                [text, label] for label, some in listed if isinstance(some, list) for text in some
+            ]
+        if not all(isinstance(span, dict | list | tuple) for span in given):
+            self._tag_words(record, given, places)
             return
+        if moved and given:
+            raise BadRecord("the tokens do not spell the text. Correct or remove `tokens`.")
+        counting = (
+            "utf-16" if row.get("offsets") == "utf-16" and row.pop("offsets") else "characters"
+        )
+        unknown = (
+            row.pop("unknown") if reading.labelled and isinstance(row.get("unknown"), list) else []
+        )
+        spans = [span for item in given for span in _spans(item, record, places)]
+        record.mentions = place(record, spans, reading, counting)
+        record.unknown = place(record, [_spans(s, record, places)[0] for s in unknown], reading)
+        prodigy.apply_answer(record, row, reading)
+
+    def _given_labels(self, row: Row, tokens: list[Any]) -> Any:
+        """A list of spans, or a label for each token."""
+        task = self.reading.task
+        usual = (
+            (*names.LABEL[task], "spans") if task == "pos" else (*names.SPANS, *names.LABEL[task])
+        )
+        if not self.reading.labelled and not tokens:  # `tags` beside raw text do not annotate it
+            usual = names.SPANS
+        given = self._take_labels(row, usual, list)
+        if given is None and task != "pos":
+            given = self._take_labels(row, names.SPANS, dict)
+        if given is None and tokens and all(isinstance(token, dict) for token in tokens):
+            inner = ("tag", *usual) if task == "pos" else names.LABEL[task][:7]
+            key = names.find([self.column] if self.column else inner, tokens[0])
+            given = key and [token.get(key) for token in tokens]
+        return given
+
+    def _tag_words(self, record: Record, given: list[Any], places: list[int]) -> None:
         if len(given) != len(places):
             raise BadRecord(
                 f"{len(places)} tokens have {len(given)} tags. Give a `tokens` list and one tag "
-                f"for each ({reading.marker} if it is unknown)."
+                f"for each ({self.reading.marker} if it is unknown)."
             )
         labels: list[str | None] = [None] * len(record.words or ())
-        for place, label in zip(places, given, strict=True):
-            labels[place] = _label(label)
-        if reading.task != "pos":
+        for index, label in zip(places, given, strict=True):
+            if index >= 0:
+                labels[index] = as_label(label)
+        if self.reading.task != "pos":
             _bridge_whitespace(labels, places)
         self.labels.annotate(record, labels)
 
 
-def _as_fields(given: Any) -> dict[str, Any]:
+def _as_fields(given: Any) -> Row:
     match given:
         case Mapping():
             return dict(given)
@@ -162,14 +266,51 @@ def _as_fields(given: Any) -> dict[str, Any]:
     raise BadRecord(f'{quote(given)} has no named fields. Write {{"text": ...}}.')
 
 
-def _find(row: dict[str, Any], wanted: Sequence[str], kind: type) -> str | None:
+def _find(row: Row, wanted: Sequence[str], kind: Any) -> str | None:
     """The first of the `wanted` fields whose value is of this kind."""
     return names.find(wanted, [key for key, value in row.items() if isinstance(value, kind)])
 
 
-def _take(row: dict[str, Any], wanted: Sequence[str], kind: type = object) -> Any:
-    key = _find(row, wanted, kind)
-    return None if key is None else row.pop(key)
+def _word(token: Row, text: str | None) -> Any:
+    match token:
+        case {"text": word}:
+            return word
+        case {"start": int(start), "end": int(end)} if text:  # as `Doc.to_json` writes it
+            return text[start:end]
+    return None
+
+
+def _spans(given: Any, record: Record, places: list[int]) -> list[Span]:
+    """One span, or one for each of its labels."""
+    match given:
+        case [str(text), str(label)] if not text.isdigit():
+            given = {"text": text, "label": label}
+        case [*parts]:
+            given = dict(zip(("start", "end", "label"), parts, strict=False))
+    given = dict(given) if isinstance(given, dict) else {}
+    start = _offset(given, ("start", "start_offset", "start_char", "begin"))
+    end = _offset(given, ("end", "end_offset", "end_char"))
+    first, last = given.get("token_start"), given.get("token_end")  # Prodigy's end is inclusive
+    if start is None and all(isinstance(i, int) and 0 <= i < len(places) for i in (first, last)):
+        starts, last = record.word_starts(), places[given["token_end"]]
+        start, end = starts[places[given["token_start"]]], starts[last]
+        end += len((record.words or [])[last])
+    label = given.pop(names.find(_SPAN_LABEL, given), None)
+    has_offsets = start is not None and end is not None
+    key = _find(given, ["text"] if has_offsets else _SPAN_TEXT, str)
+    if not has_offsets and (key is None or "start" in given or "end" in given):
+        raise BadRecord(f"the span {quote(given)} needs `start` and `end`, as whole numbers.")
+    labels = label if isinstance(label, list) and label else [label or None if label != 0 else 0]
+    return [Span(start, end, as_label(name), key and given[key]) for name in labels]
+
+
+def _offset(span: dict[str, Any], wanted: Sequence[str]) -> int | None:
+    """A whole number, also as a data frame or a form saves it: 3.0 or "3"."""
+    value = span.get(wanted[0])
+    if type(value) is int:
+        return value
+    whole = _WHOLE.fullmatch(str(span.get(names.find(wanted, span) or "")))
+    return int(whole[1]) if whole else None
 
 
 def _align(words: list[str], text: str) -> tuple[Record, list[int]] | None:
@@ -180,7 +321,7 @@ def _align(words: list[str], text: str) -> tuple[Record, list[int]] | None:
     for word in [*words, ""]:
         start = text.find(word, position) if word else len(text)
         gap = text[position:start]
-        if start < 0 or not _SPACE.fullmatch(gap):
+        if start < 0 or gap.strip():
             return None
         if found and gap.startswith(" "):
             spaces[-1], gap = True, gap[1:]
@@ -201,57 +342,3 @@ def _bridge_whitespace(tags: list[str | None], places: list[int]) -> None:
             tags[index] = "I" + after[1:]
         else:
             tags[index] = before if before in (None, after) and after[1:2] != "-" else "O"
-
-
-def _label(value: Any) -> str | None:
-    if value is None or value != value:  # NaN, from a data frame
-        return None
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    if not isinstance(value, str | int):
-        raise BadRecord(f"{quote(value)} is not a label. Write a name or a whole number.")
-    return str(value).strip()
-
-
-def _class(value: Any) -> str | None:
-    if isinstance(value, dict) and all(isinstance(p, int | float) for p in value.values()):
-        return best_class(value)
-    if isinstance(value, list):
-        return _label(value[0]) if len(value) == 1 else None
-    return _label(value)
-
-
-def _mention(span: Any, record: Record, places: list[int]) -> Mention:
-    if isinstance(span, list | tuple):
-        span = dict(zip(("start", "end", "label"), span, strict=False))
-    span = span if isinstance(span, dict) else {}
-    start = _offset(span, ("start", "start_offset", "start_char"))
-    end = _offset(span, ("end", "end_offset", "end_char"))
-    first, last = span.get("token_start"), span.get("token_end")  # Prodigy's end is inclusive
-    if start is None and all(isinstance(i, int) and 0 <= i < len(places) for i in (first, last)):
-        starts, last = record.word_starts(), places[span["token_end"]]
-        start, end = starts[places[span["token_start"]]], starts[last]
-        end += len((record.words or [])[last])
-    if start is None or end is None:
-        raise BadRecord(f"the span {quote(span)} needs `start` and `end`, as whole numbers.")
-    if isinstance(span.get("text"), str):
-        check_offsets(record.text, start, end, span["text"])
-    return Mention(start, end, _label(_take(dict(span), ("label", "type", "entity"))))
-
-
-def _offset(span: dict[str, Any], wanted: Sequence[str]) -> int | None:
-    """A whole number, also as a data frame or a form saves it: 3.0 or "3"."""
-    value = span.get(wanted[0])
-    if type(value) is int:
-        return value
-    whole = _WHOLE.fullmatch(str(span.get(names.find(wanted, span) or "")))
-    return int(whole[1]) if whole else None
-
-
-def check_offsets(text: str, start: int, end: int, expected: str, row: int = 0) -> None:
-    if text[start:end].split() != expected.split():
-        raise BadRecord(
-            f"offsets {start}-{end} give {quote(text[start:end])}, not {quote(expected)}. Count "
-            "characters (not bytes) from 0, in the text as it is now.",
-            row,
-        )

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,46 +10,21 @@ from typing import Any
 from ..data.records import Record
 from ..errors import InputError
 from . import catalogue, huggingface
-from .columns import read_columns
-from .conllu import read_conllu
+from .classes import without_false_classes
 from .detect import detect
-from .docbin import parse_doc, read_docbin
-from .documents import read_document
-from .inline import read_iob, read_tagged
-from .jsonl import read_jsonl
-from .options import TASKS, ReadOptions, check_choice
-from .penn import read_penn
+from .docbin import parse_doc
+from .known import FORMATS, format_of_extension
+from .options import OFFSETS, TASKS, ReadOptions, check_choice
 from .reading import BadRecord, Reading, quote
 from .rows import RowParser
-from .standoff import brat_partner, read_brat, read_pubtator
-from .tables import read_table
+from .sheets import open_workbook
+from .standoff import brat_partner
 from .text import Text, open_text, standard_input, suffix
 
-
-def _read_plain_text(text: Text, reading: Reading) -> Iterator[Record]:
-    return reading.records(text.name, text.numbered(), lambda line: Record(line.strip()))
-
-
-_TEXT_READERS: dict[str, Callable[[Text, Reading], Iterator[Record]]] = {
-    "conll": read_columns,
-    "conllu": read_conllu,
-    "penn": read_penn,
-    "tagged": read_tagged,
-    "iob": read_iob,
-    "jsonl": read_jsonl,
-    "table": read_table,
-    "pubtator": read_pubtator,
-    "text": _read_plain_text,
-}
-_FILE_READERS: dict[str, Callable[[Path, Reading], Iterator[Record]]] = {
-    "spacy": read_docbin,
-    "brat": read_brat,
-    "document": read_document,
-    "parquet": huggingface.read_parquet,
-    "hf": huggingface.read_saved,
-}
-_FILE_EXTENSIONS = {".spacy": "spacy", ".ann": "brat", ".parquet": "parquet", ".arrow": "hf"}
-READ_FORMATS = (*_TEXT_READERS, *_FILE_READERS)
+READ_FORMATS = tuple(FORMATS)
+# Names that people reach for. What a tool wrote is recognised from the file itself.
+_ALIASES = {"json": "jsonl", "prodigy": "jsonl", "csv": "table", "tsv": "table"}
+_ALIASES_OF_DETECTION = ("label-studio", "doccano")
 
 NOT_DATA = re.compile(
     r"\.|__|~\$|(readme|licen[cs]e|copying)(\.|$)|thumbs\.db$|desktop\.ini$|.*(\.conf|~)$"
@@ -74,8 +49,11 @@ def read(
     if isinstance(source, str | os.PathLike):
         options = options.for_input(os.fspath(source))
     if options.format is not None:
-        options = replace(options, format=options.format.lower())
-        check_choice("format", options.format or "", READ_FORMATS)
+        format = _ALIASES.get(options.format.lower(), options.format.lower())
+        check_choice("format", format, (*READ_FORMATS, *_ALIASES_OF_DETECTION))
+        options = replace(options, format=format if format in FORMATS else None)
+    if options.offsets is not None:
+        check_choice("way of counting offsets", options.offsets, OFFSETS)
     try:
         "".encode(options.encoding)
     except LookupError:
@@ -112,32 +90,33 @@ def _read(source: Any, reading: Reading) -> Iterator[Record]:
         records = _read_path(Path(name).expanduser(), reading)
     else:
         records = _read_objects(source, name, reading)
-    yield from records
-    reading.report(name)
-    if reading.labelled and reading.all_unknown:
-        raise InputError(f"{name}: {reading.missing_labels()}")
+    if reading.labelled and reading.task == "textcat":
+        records = without_false_classes(records, reading)
+    yield from reading.report(name, records)
 
 
 def _read_standard_input(reading: Reading) -> Iterator[Record]:
-    with standard_input(reading.options.encoding, live=not reading.labelled) as text:
-        yield from _read_text(text, "", reading)
+    with standard_input(reading.options.encoding, answered=not reading.labelled) as text:
+        yield from _read_text(text, reading)
 
 
 def _read_path(path: Path, reading: Reading) -> Iterator[Record]:
     if not os.path.exists(path):
         raise InputError(f"{path} does not exist. Check the path.")
-    format = reading.options.format or _FILE_EXTENSIONS.get(suffix(path))
+    format = reading.options.format or format_of_extension(suffix(path))
     if format is None and brat_partner(path):
         format = "brat"
     if huggingface.is_saved_dataset(path):
         yield from huggingface.read_saved(path, reading)
     elif path.is_dir():
         yield from _read_folder(path, reading)
-    elif format in _FILE_READERS:
-        yield from _FILE_READERS[format](path, reading)
+    elif format and (read_file := FORMATS[format].read_file):
+        yield from read_file(path, reading)
+    elif format == "xlsx" or suffix(path) == ".xlsx":
+        yield from _read_text(open_workbook(path), reading)
     else:
         with open_text(path, reading.options.encoding) as text:
-            yield from _read_text(text, suffix(path), reading)
+            yield from _read_text(text, reading)
 
 
 def _read_folder(folder: Path, reading: Reading) -> Iterator[Record]:
@@ -154,22 +133,42 @@ def _read_folder(folder: Path, reading: Reading) -> Iterator[Record]:
         elif suffix(path) == ".ann" and format not in (None, "brat"):
             reading.count("brat annotation files skipped")
         elif not (suffix(path) == ".txt" and format in (None, "brat") and brat_partner(path)):
-            for record in _read_path(path, reading):
+            own = reading.options.for_input(str(path))
+            if own == reading.options:
+                records = _read_path(path, reading)
+            else:
+                records = read(path, reading.task, labelled=reading.labelled, options=own)
+            for record in records:
                 record.document = record.document or str(path)
                 yield record
 
 
-def _read_text(text: Text, extension: str, reading: Reading) -> Iterator[Record]:
+def _read_text(text: Text, reading: Reading) -> Iterator[Record]:
     if not text.sample:
         return iter(())
-    format = reading.options.format or detect(text, extension, reading)
-    if format not in _TEXT_READERS:
+    format = reading.options.format
+    if format is None or (format == "xlsx" and text.extension):
+        format = detect(text, reading)
+    if (read_text := FORMATS[format].read_text) is None:
         raise InputError(f"The {format} format cannot come from standard input. Name the file.")
-    return _TEXT_READERS[format](text, reading)
+    return read_text(text, reading)
+
+
+def _python_values(value: Any) -> Any:
+    """With NumPy's arrays and numbers as Python's own, at any depth."""
+    if isinstance(value, str):
+        return value
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {key: _python_values(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_python_values, value))
+    return None if type(value).__name__ == "NAType" else value  # pandas' missing value
 
 
 def _read_objects(items: Iterable[Any], name: str, reading: Reading) -> Iterator[Record]:
-    parse_row = RowParser(reading)
+    parse_row = RowParser(reading, "Python objects")
 
     def parse(item: Any) -> Record | None:
         if isinstance(item, Record):
@@ -179,7 +178,7 @@ def _read_objects(items: Iterable[Any], name: str, reading: Reading) -> Iterator
         if isinstance(item, os.PathLike):
             raise BadRecord(f"{item} is in a list. Pass one path, or the folder that holds them.")
         if isinstance(item, Mapping | list | tuple):
-            return parse_row(item)
+            return parse_row(_python_values(item))
         doc = getattr(item, "reference", item)  # an Example's gold side
         if not hasattr(doc, "has_annotation"):
             raise BadRecord(f"cannot read {quote(item)}. Pass Docs, Examples, dicts or strings.")
@@ -188,7 +187,7 @@ def _read_objects(items: Iterable[Any], name: str, reading: Reading) -> Iterator
     if hasattr(items, "has_annotation") or isinstance(items, Record | Mapping):
         items = [items]
     elif hasattr(items, "iterrows"):  # a data frame, which would iterate over its headings
-        items = (row.to_dict() for _, row in items.iterrows())
+        items = items.to_dict("records")  # type: ignore[attr-defined]
     if not isinstance(items, Iterable):
         raise InputError(f"Cannot read {quote(items)}. Pass a path, a Dataset or a list of Docs.")
     return reading.records(name, enumerate(items, 1), parse)

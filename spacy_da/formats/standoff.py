@@ -1,13 +1,16 @@
 """Raw text with entities given by character offsets: PubTator and brat."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
 from ..data.records import Mention, Record
 from ..errors import InputError
+from .json_rows import scored_spans
+from .offsets import Span, place
+from .options import UNKNOWN
 from .reading import NEW_DOCUMENT, BadRecord, Reading, quote
-from .rows import check_offsets
 from .text import Text, open_file, open_text, suffix
 
 PASSAGE = re.compile(r"([^|\t ]+)\|([ta])\|(.*)")
@@ -18,41 +21,49 @@ _BRAT_MENTION = re.compile(r"T\S*\s+(\S+)\s+(\d{1,9} \d{1,9}(?:;\d{1,9} \d{1,9})
 
 
 def read_pubtator(text: Text, reading: Reading) -> Iterator[Record]:
-    def parse(block: str) -> Record:
+    reading.describe("PubTator")
+
+    def parse(block: str) -> Record | None:
         lines = [line.lstrip() for line in block.split("\n")]
         passages = [found for line in lines[:2] if (found := PASSAGE.fullmatch(line))]
+        if len(lines) == 1 and not passages:
+            reading.skip_line(text.name, block)
+            return None
         if not passages or passages[0][2] != "t":
             raise BadRecord(f"{quote(lines[0])} has no title line. Start with ID|t|Title.")
         title, abstract = passages[0][3], passages[1][3] if len(passages) > 1 else ""
-        rows = list(enumerate(lines))[len(passages) :] if reading.wants_labels else []
-        # Spaces that an editor left after the title count only if the offsets count them.
+        spans = []
+        for row, line in list(enumerate(lines))[len(passages) :] if reading.wants_labels else ():
+            if found := _PUBTATOR_MENTION.match(line):
+                spans.append(Span(int(found[1]), int(found[2]), found[4].strip(), found[3], row))
+            elif _PUBTATOR_RELATION.match(line):
+                reading.count("relations skipped")
+            elif re.match(r"\S+ +\d+ +\d+ ", line):
+                raise BadRecord(
+                    f"{quote(line)} is not an annotation. Write ID, start, end, text and type, "
+                    "with tabs between them.",
+                    row,
+                )
+            else:
+                reading.skip_line(text.name, line)
+        record = Record(f"{title.rstrip()} {abstract}".rstrip(), document=NEW_DOCUMENT)
         try:
-            record = _abstract(f"{title.rstrip()} {abstract}", rows)
-        except BadRecord:
-            record = _abstract(f"{title} {abstract}", rows)
-        reading.count("relations skipped", len(rows) - len(record.mentions or ()))
+            record.mentions = place(record, spans, reading)
+        except BadRecord:  # the offsets may count spaces that stand after the title
+            record.text = f"{title} {abstract}".rstrip()
+            record.mentions = place(record, spans, reading)
         record.fields["id"] = passages[0][1]
         return record
 
+    current = ""
+
     def article(line: str) -> str:
-        return re.split(r"[|\s]", line.lstrip(), maxsplit=1)[0] or line.strip()
+        nonlocal current
+        if found := PASSAGE.match(line.lstrip()):
+            current = found[1]
+        return line.strip() and (current or line)
 
-    return reading.records(text.name, text.runs(text.lines, article), parse)
-
-
-def _abstract(text: str, rows: list[tuple[int, str]]) -> Record:
-    mentions = []
-    for row, line in rows:
-        if found := _PUBTATOR_MENTION.match(line):
-            check_offsets(text, int(found[1]), int(found[2]), found[3], row)
-            mentions.append(Mention(int(found[1]), int(found[2]), found[4].strip()))
-        elif not _PUBTATOR_RELATION.match(line):
-            raise BadRecord(
-                f"{quote(line)} is not an annotation. Write ID, start, end, text and type, with "
-                "tabs between them.",
-                row,
-            )
-    return Record(text.rstrip(), mentions=mentions, document=NEW_DOCUMENT)
+    return reading.records(text.name, text.runs(text.lines(), article), parse)
 
 
 def brat_partner(path: Path) -> Path | None:
@@ -73,19 +84,15 @@ def read_brat(path: Path, reading: Reading) -> Iterator[Record]:
     with open_file(document, "rt", encoding=encoding, errors="surrogateescape", newline="") as file:
         content = file.read()
     with open_text(annotations, encoding) as text:
-        lines = "\n".join(text.lines) if reading.wants_labels else ""
+        lines = "\n".join(text.lines()) if reading.wants_labels else ""
+    reading.describe("brat")
 
     def parse(lines: str) -> Record:
+        spans = list(_brat_spans(lines, str(annotations), reading))
         try:
-            record = _document(content, lines)
+            record = _document(content, spans, reading)
         except BadRecord:  # the text may have been saved again on Windows since it was annotated
-            record = _document(content.removeprefix("\ufeff").replace("\r\n", "\n"), lines)
-        kinds = [line[0] for line in lines.split("\n") if line.strip()]
-        reading.count(
-            "relations, events, attributes and notes skipped", len(kinds) - kinds.count("T")
-        )
-        extra = len(record.mentions or ()) - kinds.count("T")
-        reading.count("further fragments of discontinuous entities read as entities", extra)
+            record = _document(content.removeprefix("\ufeff"), spans, reading)
         record.fields["id"] = annotations.name.rpartition(".ann")[0] or annotations.stem
         return record
 
@@ -96,22 +103,50 @@ def read_brat(path: Path, reading: Reading) -> Iterator[Record]:
         yield from reading.records(str(annotations), [(1, lines)], parse)
 
 
-def _document(text: str, lines: str) -> Record:
-    mentions = []
-    shift = text.startswith("\ufeff")
-    for row, line in enumerate(lines.split("\n")):
-        if not line.strip() or re.match(r"[REAMN#]\d*\s|\*\s", line):
-            continue
-        if not (found := _BRAT_MENTION.fullmatch(line)):
+def _brat_spans(lines: str, name: str, reading: Reading) -> Iterator[Span]:
+    """A span for each fragment of an entity. Its text is those of the fragments, and spaces."""
+    for row, line in enumerate(map(str.strip, lines.split("\n"))):
+        if found := _BRAT_MENTION.fullmatch(line):
+            position = 0
+            fragments = [tuple(map(int, pair.split())) for pair in found[2].split(";")]
+            for start, end in fragments:
+                own = (
+                    found[3] if len(fragments) == 1 else (found[3] or "")[position:][: end - start]
+                )
+                yield Span(start, end, found[1], own or None, row)
+                position += end - start + 1
+        elif re.match(r"T\d+\s", line):
             raise BadRecord(f"{quote(line)} is not brat's. Write T1<tab>TYPE 0 5<tab>text.", row)
-        fragments = [tuple(map(int, pair.split())) for pair in found[2].split(";")]
-        covered = " ".join(text[start:end] for start, end in fragments)
-        if found[3] is not None and covered.split() != found[3].split():
-            check_offsets(text, fragments[0][0], fragments[-1][1], found[3], row)
+        elif re.match(r"[REAMN#]\d*\s|\*\s", line):
+            reading.count("relations, events, attributes and notes skipped")
+        elif line:
+            reading.skip_line(name, line)
+
+
+def _document(text: str, spans: list[Span], reading: Reading) -> Record:
+    shift = text.startswith("\ufeff")
+    mentions: list[Mention] = []
+    last_row = None
+    for span, (start, end, label) in zip(spans, place(Record(text), spans, reading), strict=False):
         # brat cuts an entity at each line break; only a gap with words in it is a real one.
-        merged = [fragments[0]]
-        for start, end in fragments[1:]:
-            joined = text[merged[-1][1] : start].isspace()
-            merged.append((merged.pop()[0] if joined else start, end))
-        mentions += [Mention(start - shift, end - shift, found[1]) for start, end in merged]
+        if span.row == last_row and text[mentions[-1].end + shift : start].isspace():
+            start = mentions.pop().start + shift
+        elif span.row == last_row:
+            reading.count("further fragments of discontinuous entities read as entities")
+        mentions.append(Mention(start - shift, end - shift, label))
+        last_row = span.row
     return Record(text[shift:].rstrip(), mentions=mentions, document=NEW_DOCUMENT)
+
+
+def format_brat(record: Record, task: str, counts: Counter[str]) -> dict[str, str]:
+    """The content of the record's .txt and .ann files."""
+    if task == "textcat":
+        raise InputError("brat has no classes of whole texts. Write .xlsx, .csv or .json instead.")
+    lines = []
+    for number, ((start, end, label), _) in enumerate(scored_spans(record, task), 1):
+        parts = list(re.compile(r"[^\r\n]+").finditer(record.text, start, end))
+        offsets = ";".join(f"{part.start()} {part.end()}" for part in parts)
+        name = "_".join((label or UNKNOWN).split())
+        counts["spaces in labels written as _"] += " " in (label or "")
+        lines.append(f"T{number}\t{name} {offsets}\t{' '.join(part[0] for part in parts)}\n")
+    return {".txt": record.text + "\n", ".ann": "".join(lines)}

@@ -1,11 +1,12 @@
 """A text file or standard input, as numbered lines and as blocks between blank lines."""
 
 import gzip
+import io
 import re
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import IO, Any
@@ -47,74 +48,99 @@ def _undecodable(name: str, error: UnicodeError) -> InputError:
 @contextmanager
 def open_text(path: Path, encoding: str) -> Iterator["Text"]:
     # Undecodable bytes pass as surrogates, to be reported with the record that holds them.
-    with open_file(path, "rt", encoding=encoding, errors="surrogateescape") as stream:
-        yield Text(stream, str(path))
+    with open_file(path, "rt", encoding=encoding, errors="surrogateescape", newline="") as stream:
+        yield Text(stream, str(path), suffix(path))
 
 
 @contextmanager
-def standard_input(encoding: str, live: bool) -> Iterator["Text"]:
-    """With `live`, a pipe is not read past what has come: its writer may await an answer."""
+def standard_input(encoding: str, answered: bool) -> Iterator["Text"]:
+    """With `answered`, the writer of a pipe may wait for each record's answer."""
     stream: Any = sys.stdin
     if hasattr(stream, "reconfigure"):
-        stream.reconfigure(encoding=encoding, errors="surrogateescape", newline=None)
-    ready = None
-    if live and not stream.seekable():
-        peek = getattr(getattr(stream, "buffer", None), "peek", bytes)
-        ready = peek().decode(encoding, "ignore").count("\n")
+        with suppress(io.UnsupportedOperation):  # it has been read from, so it is set up
+            stream.reconfigure(encoding=encoding, errors="surrogateescape", newline="")
     try:
-        yield Text(stream, "<stdin>", ready)
+        yield Text(stream, "<stdin>", live=answered and not stream.seekable())
     except UnicodeError as error:
         raise _undecodable("<stdin>", error) from None
 
 
 class Text:
-    """Lines without their ends, to be read once. One of only spaces and tabs is empty.
+    """An input that is read once, and whose opening can be looked at first.
 
-    `head` holds the first lines, and `sample` those with content, to judge the layout by.
-    Where only `ready` lines can be had without waiting, the rest are read one at a time.
+    `head` holds the opening lines, and `sample` those of them that are not blank. The head of a
+    `live` pipe ends at its first line with content, until `look_through_block` extends it, so
+    what it holds never depends on how fast the lines arrive.
     """
 
-    def __init__(self, stream: IO[str], name: str, ready: int | None = None) -> None:
-        self.name = name
-        chunks = self._read(stream, _CHUNK if ready is None else 0)
-        opening = "".join(islice(chunks, ready or 1))
-        while not opening.strip() and (chunk := next(chunks, "")):
-            opening += chunk
-        self._chunks = chain([opening], chunks)
-        self.head = _lines(opening)
-        self.lines = chain.from_iterable(map(_lines, self._chunks))
-        self.sample = list(islice(filter(str.strip, self.head), 2000))
+    def __init__(self, stream: IO[str], name: str, extension: str = "", live: bool = False) -> None:
+        self.name, self.extension, self.live = name, extension, live
+        self.opening = ""  # the head as it stands in the file
+        self.head: list[str] = []
+        self.sample: list[str] = []
+        self._rest = self._read(stream, 0 if live else _CHUNK)
+        while not self.sample and self._look_further():
+            pass
         for line in self.sample[:2]:
             if "\0" in line:
                 raise InputError(
                     f"{name}:{self.head.index(line) + 1}: holds NUL bytes, so it is not UTF-8 "
-                    "text. Unpack it if it is an archive, export it as CSV if it is a workbook, "
-                    "or pass --encoding utf-16."
+                    "text. Unpack it if it is an archive, save it as .xlsx or export it as CSV if "
+                    "it is a workbook, or pass --encoding utf-16."
                 )
 
+    def look_through_block(self) -> None:
+        """Extend a live pipe's head to the blank line after its first sentence of rows."""
+
+        def has_rows() -> bool:
+            return any(not line.startswith(("#", "-DOCSTART-")) for line in self.sample)
+
+        while self.live and len(self.head) < 500 and (self.head[-1] or not has_rows()):
+            if not self._look_further():
+                return
+
+    def _look_further(self) -> bool:
+        chunk = next(self._rest, "")
+        lines = _lines(_tidy(chunk))
+        self.opening += chunk
+        self.head += lines
+        self.sample += islice(filter(str.strip, lines), 2000)
+        return bool(chunk)
+
     def _read(self, stream: IO[str], size: int) -> Iterator[str]:
-        """Pieces of whole lines, each ending in a line break."""
+        """Pieces of whole lines."""
         count = 0
-        while chunk := stream.read(size) + stream.readline(MAX_LINE + 1):
-            if "\ufeff" in chunk:
+        while chunk := stream.read(size) + stream.readline(MAX_LINE + 2):
+            if "\ufeff" in chunk:  # files that were joined have one at the start of each part
                 chunk = _BOM.sub("", chunk if count else chunk.removeprefix("\ufeff"))
-            chunk = chunk if chunk.endswith("\n") else chunk + "\n"
-            count += chunk.count("\n")
-            if len(chunk) - chunk.rfind("\n", 0, -1) - 2 > MAX_LINE:
+            chunk = chunk if chunk.endswith(("\n", "\r")) else chunk + "\n"
+            count += chunk.count("\n") or chunk.count("\r")
+            if len(chunk) > MAX_LINE and len(_lines(_tidy(chunk))[-1]) > MAX_LINE:
                 raise InputError(
                     f"{self.name}:{count}: the line is longer than {MAX_LINE:,} characters. "
                     "Put each document on a line of its own."
                 )
-            yield _BLANK.sub("", chunk) if _PADDED.search(chunk) else chunk
+            yield chunk
+
+    def _chunks(self) -> Iterator[str]:
+        return chain([self.opening], self._rest)
+
+    def raw_lines(self) -> Iterator[str]:
+        """Every line as it stands in the file, with its line break."""
+        return chain.from_iterable(io.StringIO(chunk, newline="") for chunk in self._chunks())
+
+    def lines(self) -> Iterator[str]:
+        """Every line without its line break. One of only spaces and tabs is empty."""
+        return chain.from_iterable(_lines(_tidy(chunk)) for chunk in self._chunks())
 
     def numbered(self) -> Iterator[tuple[int, str]]:
         """The lines that are not blank."""
-        return ((number, line) for number, line in enumerate(self.lines, 1) if line.strip())
+        return ((number, line) for number, line in enumerate(self.lines(), 1) if line.strip())
 
     def blocks(self) -> Iterator[tuple[int, str]]:
         """What stands between blank lines, each block with the number of its first line."""
         number, unfinished, length = 1, [], 0
-        for chunk in chain(self._chunks, ["\n"]):
+        for chunk in chain(map(_tidy, self._chunks()), ["\n"]):
             unfinished.append(chunk)
             if chunk.startswith("\n") or "\n\n" in chunk:
                 *finished, chunk = "".join(unfinished).split("\n\n")
@@ -148,3 +174,9 @@ class Text:
 
 def _lines(chunk: str) -> list[str]:
     return chunk.split("\n")[:-1]
+
+
+def _tidy(chunk: str) -> str:
+    if "\r" in chunk:
+        chunk = chunk.replace("\r\n", "\n").replace("\r", "\n")
+    return _BLANK.sub("", chunk) if _PADDED.search(chunk) else chunk

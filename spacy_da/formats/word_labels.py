@@ -2,22 +2,30 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate, groupby, zip_longest
+from typing import Any
 
 from ..data.bio import is_tag, longest, spans_from_tags, tags_from_spans
 from ..data.records import Mention, Record
 from ..data.spacy_docs import token_spans
 from .options import UNKNOWN
-from .reading import BadRecord, Reading, quote
+from .reading import BadRecord, Reading, as_weight, quote
 
 LAYER = "|"  # between the tags of nested mentions, outermost first
 
-_BARE_TYPE = re.compile(r"[^\W\d]\w+")
+_BARE_TYPE = re.compile(r"[^\W\d][\w./&-]*\w")
+_OPENING_OR_INSIDE = re.compile(r"[BI][-_].")
+_ALTERNATIVE = re.compile(r",(?=[BIESLU]-|O(?:,|$))")  # several annotators' tags for one word
 
 
 def is_entity_tag(label: str) -> bool:
     return all(map(is_tag, label.split(LAYER)))
+
+
+def is_typed(label: str) -> bool:
+    """Whether it is an entity tag with a type, and surely not a word such as `e-mail`."""
+    return bool(_OPENING_OR_INSIDE.match(label) or re.match(r"[SU]-[A-Z]{3}", label))
 
 
 def are_entity_tags(labels: Iterable[str]) -> bool:
@@ -33,8 +41,12 @@ class WordLabels:
     def __init__(self, reading: Reading, sample: Iterable[str] = ()) -> None:
         self.reading = reading
         self._tags: dict[str | None, str | None] = {None: None, reading.marker: None}
-        self._prefixed = self._outside = self._bare = self._layered = False
+        self._prefixed: bool | None = None  # B-TYPE rather than a bare TYPE; None until one shows
+        self._outside = self._layered = self._alternatives = False
         self._observe(sample)
+        # spaCy's BILUO lists mark an unknown tag with a dash, which other files use for O.
+        if (self._outside or self._prefixed is None) and "-" not in reading.options.label_map:
+            self._tags["-"] = None
 
     def annotate(
         self, record: Record, labels: Sequence[str | None], rows: Sequence[int] | None = None
@@ -51,6 +63,8 @@ class WordLabels:
                 if label is not None and label not in self._tags:
                     self._tags[label] = self._as_tag(label, rows[index] if rows else 0)
             tags = list(map(self._tags.__getitem__, labels))
+        if self._alternatives:
+            self._choose_alternatives(tags)
         if tags.count("O") == len(tags):
             record.mentions = []
             return record
@@ -65,26 +79,58 @@ class WordLabels:
             record.unknown = _mentions(record, _unknown_runs(record, tags))
         return record
 
+    def _mapped(self, label: str) -> str:
+        label_map = self.reading.options.label_map
+        return label_map.get(label, label_map.get(label.removesuffix(".0"), label))
+
     def _observe(self, labels: Iterable[str]) -> None:
-        for label in set(labels):
-            self._outside |= label == "O"
-            self._prefixed |= len(label) > 2 and is_entity_tag(label)
+        given = {label.strip() for label in labels}
+        self._outside |= "O" in given or "O" in map(self._mapped, given)
+        if self._outside:
+            self.reading.doubt = None
+        if self._prefixed is None:
+            typed = {label for label in given if len(label) > 2 and is_entity_tag(label)}
+            bare = [label for label in given - typed if _BARE_TYPE.fullmatch(self._mapped(label))]
+            bare = [label for label in bare if not is_tag(self._mapped(label))]
+            if typed or bare:
+                self._prefixed = not bare or any(map(_OPENING_OR_INSIDE.match, typed))
+
+    def _choose_alternatives(self, tags: list[str | None]) -> None:
+        """Of a word's tags, keep the one that the next word continues, or else the first."""
+        following = ""
+        for index in reversed(range(len(tags))):
+            options = _ALTERNATIVE.split(tags[index] or "")
+            if len(options) > 1:
+                self.reading.count("words with several tags, of which one was kept")
+                continued = (tag for tag in options if following == "I" + tag[1:])
+                tags[index] = next(continued, options[0])
+            following = tags[index] or ""
 
     def _as_tag(self, label: str, row: int) -> str | None:
-        label = label.strip()
-        mapped = self.reading.options.label_map.get(label, label)
-        if mapped == self.reading.marker:
+        reading, label = self.reading, label.strip()
+        mapped = self._mapped(label)
+        if mapped in (reading.marker, "") or reading.usual_unknown(label.removesuffix(".0")):
             return None
-        for tag in (mapped, label):
-            if is_tag(tag) and not (self._bare and len(tag) > 2):
-                self._layered |= LAYER in tag
-                if is_entity_tag(tag):
-                    return tag
-        if LAYER in label and is_entity_tag(label):
-            self._layered = True
-            return label
-        if self._outside and not self._prefixed and _BARE_TYPE.fullmatch(label):
-            self._bare = True  # IO as Stanford's tagger writes it: PERSON, PERSON, O
+        is_type = bool(_BARE_TYPE.fullmatch(mapped)) and not _OPENING_OR_INSIDE.match(mapped)
+        if is_entity_tag(mapped) and (
+            self._prefixed is not False or mapped != label or len(label) < 3
+        ):
+            self._layered |= LAYER in mapped
+            self._alternatives |= bool(_ALTERNATIVE.search(mapped))
+            return mapped
+        if mapped.startswith("O,") and _ALTERNATIVE.search(mapped):
+            self._alternatives = True
+            return mapped
+        if is_type and mapped != label and is_entity_tag(label) and self._prefixed:
+            return label[:2] + mapped
+        if is_type and (self._prefixed is False or mapped != label):
+            # IO as Stanford's tagger writes it: PERSON, PERSON, O. The type is renamed later.
+            if not self._outside and reading.labelled:
+                reading.doubt = (
+                    f"labels such as {quote(label)} have no B- or I-, and none is O. "
+                    "If they are entity types, say which label is no entity, as in --map OTHER=O. "
+                    "If they are parts of speech, use --task pos."
+                )
             return f"I-{label}"
         raise BadRecord(
             f"{quote(label)} is not an entity tag of this file's scheme. Write O, B-TYPE or "
@@ -92,6 +138,24 @@ class WordLabels:
             "--column, --map or --unknown.",
             row,
         )
+
+
+def apply_word_weights(record: Record, given: Mapping[int, Any], reading: Reading) -> None:
+    """Training weighs whole sequences: take the words' mean weight, and a 0 as an unknown label."""
+    weights = {index: as_weight(weight) for index, weight in given.items() if index >= 0}
+    positive = list(filter(None, weights.values()))
+    record.weight = sum(positive) / len(positive) if positive else 0.0
+    reading.count("texts whose words' weights were averaged", len(set(positive)) > 1)
+    ignored = [index for index, weight in weights.items() if not weight and positive]
+    for index in ignored if record.tags else ():
+        (record.tags or [])[index] = None
+    if record.mentions is not None:
+        holes = _mentions(record, [(index, index + 1, None) for index in ignored])
+        touched = [
+            m for m in record.mentions if any(a < m.end and m.start < b for a, b, _ in holes)
+        ]
+        record.mentions = [mention for mention in record.mentions if mention not in touched]
+        record.unknown += holes + [Mention(start, end) for start, end, _ in touched]
 
 
 def _unknown_runs(record: Record, tags: list[str | None]) -> list[tuple[int, int, None]]:

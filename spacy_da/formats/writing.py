@@ -1,38 +1,29 @@
 """Records to a file or a stream, in a format that reads back."""
 
 import gzip
+import io
 import os
 import re
 import shutil
 import sys
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import IO, Any, cast
 
-from ..data.records import Mention, Record
+from ..data.records import Mention, Record, Syntax
 from ..data.spacy_docs import split_at_mentions, token_spans, tokenize
 from ..errors import InputError
-from .columns import format_columns
-from .conllu import format_conllu
-from .docbin import write_docbin
-from .jsonl import format_jsonl
+from .known import OUTPUTS
 from .options import TASKS, check_choice
 from .reading import logger
 from .text import suffix
 
-_FORMATTERS: dict[str, Callable[[Record, str, Counter[str]], str]] = {
-    "conll": format_columns,
-    "conllu": format_conllu,
-    "jsonl": format_jsonl,
-}
-WRITE_FORMATS = ("spacy", *_FORMATTERS)
-_EXTENSIONS = {f".{name}": name for name in WRITE_FORMATS} | {".ndjson": "jsonl"}
-_TOKEN_EXTENSIONS = dict.fromkeys((".tsv", ".iob", ".bio"), "conll")
+WRITE_FORMATS = tuple(OUTPUTS)
 
 
 def write(
@@ -55,34 +46,39 @@ def write(
     path = Path(destination).expanduser() if isinstance(destination, str | os.PathLike) else None
     format = format.lower() if format else "jsonl" if path is None else _format_of(path, task)
     check_choice("output format", format, WRITE_FORMATS)
+    output, written = OUTPUTS[format], 0
     counts: Counter[str] = Counter()
-    written = 0
 
     def prepared() -> Iterator[Record]:
         nonlocal written
         for record in records:
-            if format != "jsonl" and record.words is None:
+            if task in output.needs_words and record.words is None:
                 record = tokenize(record, (nlp or _blank_english()).tokenizer)
             record = split_at_mentions(record)
-            if format in ("conll", "conllu"):
+            if task in output.needs_words and output.row_per_word:
                 record = _without_whitespace(record, task, counts)
-            if format != "jsonl" and not record.words:
+            if task in output.needs_words and not record.words:
                 counts["empty records left out"] += 1
                 continue
             written += 1
             yield record
 
-    if format == "spacy":
-        if path is None:
-            raise InputError("The .spacy format is binary. Write it to a file.")
-        with _replacing(path) as stream:
-            write_docbin(prepared(), stream, task)
+    if path is None and (output.is_binary or output.folder):
+        raise InputError(
+            f"The {format} format is not a stream of text. Write it to a file or a folder."
+        )
+    if (each := output.each) and path is None:
+        _write_stream(
+            (each(record, task, counts) for record in prepared()), cast(IO[str], destination)
+        )
+    elif (folder := output.folder) and path:
+        _write_folder((folder(record, task, counts) for record in prepared()), path)
     else:
-        pieces = (_FORMATTERS[format](record, task, counts) for record in prepared())
-        if path is None:
-            _write_stream(pieces, cast(IO[str], destination))
-        else:
-            with _replacing(path) as stream:
+        with _replacing(path) if path else _decoding(cast(IO[str], destination)) as stream:
+            if output.whole:
+                output.whole(prepared(), stream, task, counts)
+            elif each:
+                pieces = (each(record, task, counts) for record in prepared())
                 stream.writelines(piece.encode(errors="backslashreplace") for piece in pieces)
     for what, number in (+counts).items():
         logger.warning("%s: %s: %s", path or "output", what, f"{number:,}")
@@ -102,7 +98,9 @@ def write_bytes(pieces: Iterable[bytes], destination: str | os.PathLike[str]) ->
 
 
 def _format_of(path: Path, task: str) -> str:
-    known = _EXTENSIONS if task == "textcat" else _EXTENSIONS | _TOKEN_EXTENSIONS
+    known = {end: name for name, output in OUTPUTS.items() for end in output.extensions.split()}
+    for ending in (".tsv", ".iob", ".bio") if task == "textcat" else ():
+        del known[ending]  # they promise a label for each word
     if suffix(path) not in known:
         raise InputError(f"Cannot tell a format from {path}. End it in one of: {', '.join(known)}.")
     return known[suffix(path)]
@@ -119,6 +117,23 @@ def _write_stream(pieces: Iterable[str], stream: IO[str]) -> None:
     for piece in pieces:
         stream.write(piece.encode(errors="backslashreplace").decode())
         stream.flush()  # whoever feeds the input may be waiting for this answer
+
+
+@contextmanager
+def _decoding(stream: IO[str]) -> Iterator[IO[bytes]]:
+    """A binary stream whose content goes to a text stream once it is whole."""
+    yield (content := io.BytesIO())
+    stream.write(content.getvalue().decode("utf-8-sig"))
+
+
+def _write_folder(documents: Iterable[dict[str, str]], folder: Path) -> None:
+    """Number the documents. A folder that holds files may hold someone's work, so it is refused."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} is not an empty folder. Name a new one.")
+    for number, files in enumerate(list(documents), 1):
+        for extension, content in files.items():
+            with _replacing(folder / f"{number:06}{extension}") as stream:
+                stream.write(content.encode(errors="backslashreplace"))
 
 
 @contextmanager
@@ -175,6 +190,13 @@ def _without_whitespace(record: Record, task: str, counts: Counter[str]) -> Reco
                 moved.append(Mention(starts[first], starts[last] + len(clean[last]), label))
         return moved
 
+    def with_new_head(word: Syntax, index: int) -> Syntax:
+        syntax = record.syntax or []
+        head = word.head
+        while not words[head].strip() and syntax[head].head != head:
+            head = syntax[head].head
+        return word._replace(head=bisect_left(kept, head if words[head].strip() else index))
+
     fields = dict(record.fields)
     if task == "pos" and "probabilities" in fields:
         fields["probabilities"] = keep(fields["probabilities"])
@@ -187,4 +209,5 @@ def _without_whitespace(record: Record, task: str, counts: Counter[str]) -> Reco
         mentions=record.mentions and move(record.mentions),
         unknown=move(record.unknown),
         fields=fields,
+        syntax=record.syntax and [with_new_head(record.syntax[index], index) for index in kept],
     )

@@ -12,7 +12,7 @@ from spacy.tokens import Doc
 
 from ..data.long_runs import make_doc
 from ..data.records import Mention, Record
-from ..data.spacy_docs import SPANS_KEY, from_doc, to_doc, tokenize
+from ..data.spacy_docs import SPANS_KEY, doc_syntax, from_doc, to_doc, tokenize
 from ..errors import InputError
 from ..pipeline.component import Component
 from ..pipeline.factories import PROBABILITY
@@ -86,11 +86,22 @@ def tag_batch(
             if task.name == "pos" and component is not None:  # all may be below min_probability
                 result.tags = list(task.tags(result))
             result.origin, result.document = record.origin, record.document
+        if component is None or len(nlp.pipeline) > 1:
+            _keep_syntax(doc, result)
+        result.multiwords = record.multiwords
         result.fields, result.weight = dict(record.fields), record.weight
         if probabilities:
             result.fields["probabilities"] = _probabilities(doc, result, task)
         tagged.append(result)
     return tagged
+
+
+def _keep_syntax(doc: Doc, record: Record) -> None:
+    """CoNLL-U output shows what the pipeline's other components have predicted."""
+    record.syntax = doc_syntax(doc)
+    if record.syntax and len(record.words or ()) != len(doc):
+        tokenized = from_doc(doc, "pos")
+        record.words, record.spaces = tokenized.words, tokenized.spaces
 
 
 def annotate(

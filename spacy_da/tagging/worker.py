@@ -46,6 +46,8 @@ class Order:
     min_probability: float | None = None  # None keeps the component's own setting
     labels_only: bool = False
     origin: bool = False
+    text_column: str | None = None
+    offsets: str | None = None
 
 
 @dataclass
@@ -80,7 +82,13 @@ class Worker:
 
     def read(self, source: str | Path, on_bad: OnBad) -> Iterator[Record]:
         order, hook = self.order, on_bad if self.order.skip_bad else None
-        options = ReadOptions(format=order.format, encoding=order.encoding, on_bad=hook)
+        options = ReadOptions(
+            format=order.format,
+            encoding=order.encoding,
+            on_bad=hook,
+            text_column=order.text_column,
+            offsets=order.offsets,
+        )
         for record in read(source, self.task.name, labelled=False, options=options):
             try:
                 check_taggable(self.nlp, record, self.task)

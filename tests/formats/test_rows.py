@@ -91,9 +91,10 @@ def test_classes_in_json(load, field):
 
 
 def test_a_choice_among_text_fields_is_reported(load, caplog):
+    caplog.set_level("INFO", "spacy_da")
     row = {"document": "a.pdf", "review": "Good", "label": "x"}
     assert classes(load(jsonl(row), "a.jsonl", "textcat")) == [("Good", "x")]
-    assert "texts taken from `review`" in caplog.text
+    assert "texts in `review`" in caplog.text
 
 
 TABLES = {

@@ -17,7 +17,7 @@ CONLLU_WORDS = {
     "minimal-empty-node": 2,
     "multiple-features": 1,
     "nmod-obl": 5,
-    "tanl": 12,
+    "tanl": 11,  # `dalla` stands for two words
     "whitespace": 3,
 }
 

@@ -67,12 +67,12 @@ def pipe(monkeypatch):
 @pytest.mark.parametrize(
     ("content", "texts"),
     [
-        ("Zoë\nleft\nus\n\nIt\nis\n", ["Zoë left us", "It is"]),
+        ("Zoë\nleft\nus\n\nIt\nis\n", ["Zoë", "left", "us", "It", "is"]),
         ("-DOCSTART- O\n\na O\nb B-X\n", ["a b"]),
         ("id,text\n1,Good food\n2,Bad food\n", ["Good food", "Bad food"]),
     ],
 )
-def test_a_pipe_is_judged_by_all_that_has_come(pipe, content, texts):
+def test_a_pipe_is_judged_by_its_first_line(pipe, content, texts):
     pipe.write(content.encode())
     pipe.close()
     assert [record.text for record in read("-", "ner", labelled=False)] == texts

@@ -28,7 +28,8 @@ def test_brat_from_either_file_or_the_folder(tmp_path, caplog, text, source):
     (tmp_path / "a.txt").write_bytes(text.encode())
     (tmp_path / "a.ann").write_bytes(ANN.encode())
     (tmp_path / "annotation.conf").write_text("[entities]\n")
-    assert entities(read(tmp_path / source, "ner")) == [["Zoë=PER", "New\nYork=LOC"]]
+    new_york = text[text.index("New") : text.index(" is")]
+    assert entities(read(tmp_path / source, "ner")) == [["Zoë=PER", f"{new_york}=LOC"]]
     assert "notes skipped: 1" in caplog.text
 
 

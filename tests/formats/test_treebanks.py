@@ -1,7 +1,11 @@
 """CoNLL-U, bracketed trees, and words joined to their tags."""
 
+import io
+
 import pytest
 from summaries import entities, tagged
+
+from spacy_da.formats import write
 
 
 def conllu(*rows):
@@ -33,9 +37,21 @@ def test_conllu_xpos_by_option_or_where_upos_is_empty(load):
     assert load(conllu("1 a _ DT _"), "a.conllu", "pos")[0].tags == ["DT"]
 
 
-def test_conllu_contraction_that_its_words_do_not_spell(load):
-    content = conllu("1-2 du _ _ _", "1 de ADP _ _", "2 le DET _ _", "3 vin NOUN _ _")
-    assert load(content, "a.conllu", "pos")[0].text == "de le vin"
+@pytest.mark.parametrize(("whole", "first", "second"), [("du", "de", "le"), ("ao", "a", "o")])
+def test_a_contraction_is_one_token_with_its_first_tag(load, whole, first, second):
+    rows = f"1-2 {whole} _ _ _", f"1 {first} ADP ADP _", f"2 {second} DET DET _", "3 vin X X _"
+    content = f"# text = {whole} vin\n" + conllu(*rows)
+    records = load(content, "a.conllu", "pos")
+    assert tagged(records) == [f"{whole}/ADP vin/X"]
+    write(records, output := io.StringIO(), "pos", format="conllu")
+    assert output.getvalue() == content
+
+
+def test_words_that_a_tokenizer_can_cut_apart_keep_their_range(load):
+    rows = "1-2 don't _ _ SpaceAfter=No", "1 do AUX AUX _", "2 n't PART PART _", "3 ! X X _"
+    content = "# text = don't!\n" + conllu(*rows)
+    write(load(content, "a.conllu", "pos"), output := io.StringIO(), "pos", format="conllu")
+    assert output.getvalue() == content
 
 
 def test_conllu_entities_in_misc(load):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 import spacy
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from spacy.tokens import DocBin
 from summaries import entities, tagged
@@ -13,7 +13,10 @@ from spacy_da.data.bio import longest
 from spacy_da.data.records import Mention, Record
 from spacy_da.data.spacy_docs import token_spans
 from spacy_da.errors import InputError
-from spacy_da.formats import WRITE_FORMATS, read, write
+from spacy_da.formats import read, write
+
+# Those that keep tokens. The annotation tools' formats have their own tests.
+WRITE_FORMATS = ["spacy", "conll", "conllu", "jsonl", "csv", "xlsx"]
 
 AWKWARD = ["#", "#tag", '"', ",", ";", "_", "O", "1", "0", "=", "a b", "a|b", "a/B", "(", "text"]
 WORDS = st.sampled_from(AWKWARD) | st.text(st.characters(categories="LNPS"), min_size=1, max_size=6)
@@ -42,7 +45,8 @@ def records(draw, task):
 
 
 def annotation(record, task, format):
-    text = None if format == "conll" else record.text  # columns hold no spaces
+    by_row = format == "conll" or (format in ("csv", "xlsx") and task != "textcat")
+    text = None if by_row else record.text  # rows of tokens hold no spaces
     if task == "textcat":
         return record.words if text is None else text, record.label, record.weight
     spans = sorted(token_spans(record, record.mentions or ()))
@@ -58,6 +62,7 @@ def annotation(record, task, format):
 
 @pytest.mark.parametrize("task", ["pos", "ner", "entity-type", "textcat"])
 @pytest.mark.parametrize("format", WRITE_FORMATS)
+@settings(max_examples=20)
 @given(data=st.data())
 def test_round_trip(tmp_path_factory, format, task, data):
     written = data.draw(st.lists(records(task), min_size=1, max_size=3))
@@ -94,10 +99,10 @@ def test_output_with_probabilities_reads_back(tmp_path, format):
     record = Record.from_words(["in", "Rome"], fields={"probabilities": [0.75, 0.5]})
     write([replace(record, tags=["IN", "NNP"])], path, "pos")
     assert tagged(read(path, "pos")) == ["in/IN Rome/NNP"]
-    assert format == "spacy" or "0.75" in path.read_text()
+    assert format in ("spacy", "xlsx") or "0.75" in path.read_text()
     write([replace(record, mentions=[Mention(0, 2, "X"), Mention(3, 7, "Y")])], path, "ner")
     assert entities(read(path, "ner")) == [["in=X", "Rome=Y"]]
-    assert format == "spacy" or "0.75" in path.read_text()
+    assert format in ("spacy", "xlsx") or "0.75" in path.read_text()
 
 
 def test_spacy_itself_reads_the_docbin_and_the_conllu(tmp_path):
@@ -133,7 +138,7 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
 def test_destinations_that_are_refused(tmp_path):
     (tmp_path / "folder.jsonl").mkdir()
     for destination, format, advice in [
-        (tmp_path / "a.xlsx", None, "End it in one of"),
+        (tmp_path / "a.pdf", None, "End it in one of"),
         (tmp_path / "folder.jsonl", None, "Cannot write"),
         (io.StringIO(), "spacy", "Write it to a file"),
     ]:

@@ -1,0 +1,106 @@
+"""Spreadsheets to correct labels in: a row for each token, or for each text of a classifier."""
+
+import csv
+import io
+import zipfile
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import IO, Any
+
+from ..data.records import Record
+from ..errors import InputError
+from .comments import one_line
+from .delimited import protect
+from .text import Text, open_file
+from .word_labels import word_labels
+
+_MAX_ROWS, _MAX_CELL = 1_048_576, 32_767  # Excel's limits
+
+
+def open_workbook(path: Path) -> Text:
+    """The first sheet of an .xlsx file, as CSV."""
+    import openpyxl
+    from openpyxl.utils.escape import unescape
+
+    content = io.StringIO(newline="")
+    with open_file(path, "rb") as stream:
+        try:
+            book = openpyxl.load_workbook(stream, data_only=True)
+        except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError):
+            raise InputError(f"{path} is not a whole workbook. Save it again.") from None
+    filled = [sheet for sheet in book.worksheets if sheet.dimensions != "A1:A1"]
+    if len(filled) > 1:
+        titles = ", ".join(sheet.title for sheet in filled)
+        raise InputError(f"{path} has the sheets {titles}. Save the one to read by itself.")
+    for row in (filled or book.worksheets)[0].iter_rows(values_only=True):
+        csv.writer(content).writerow("" if cell is None else unescape(str(cell)) for cell in row)
+    content.seek(0)
+    return Text(content, str(path), ".csv")
+
+
+def write_csv(
+    records: Iterable[Record], stream: IO[bytes], task: str, counts: Counter[str]
+) -> None:
+    header, *rows = _table(records, task, counts)
+    safe = [[protect(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]
+    if safe != rows:
+        header = ["'" + name if name in ("text", "token") else name for name in header]
+    content = io.StringIO(newline="")
+    csv.writer(content).writerows([list(map(protect, header)), *safe])
+    # Excel reads a CSV file as UTF-8 only if it starts with a byte-order mark.
+    stream.write(content.getvalue().encode("utf-8-sig", "backslashreplace"))
+
+
+def write_xlsx(
+    records: Iterable[Record], stream: IO[bytes], task: str, counts: Counter[str]
+) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+
+    rows = _table(records, task, counts)
+    if len(rows) > _MAX_ROWS or any(len(str(cell)) > _MAX_CELL for row in rows for cell in row):
+        raise InputError(
+            f"A workbook holds {_MAX_ROWS:,} rows, and {_MAX_CELL:,} characters in a cell. "
+            "Write this output as .csv or .jsonl."
+        )
+    book = Workbook()
+    sheet = book.worksheets[0]
+    sheet.freeze_panes = "A2"
+    for row, values in enumerate(rows, 1):
+        for column, value in enumerate(values, 1):
+            cell = sheet.cell(row, column)
+            if isinstance(value, str):
+                escaped = ILLEGAL_CHARACTERS_RE.sub(lambda found: f"_x{ord(found[0]):04X}_", value)
+                cell.value = escaped.replace("\r", "_x000D_")
+                cell.data_type, cell.number_format = "s", "@"  # text, also once it is edited
+            else:
+                cell.value = value
+    book.save(content := io.BytesIO())  # it seeks back, which a gzip stream cannot do
+    stream.write(content.getvalue())
+
+
+def _table(records: Iterable[Record], task: str, counts: Counter[str]) -> list[list[Any]]:
+    """The header, and then the rows."""
+    rows = [row for n, record in enumerate(records, 1) for row in _rows(n, record, task, counts)]
+    first = ["text", "label"] if task == "textcat" else ["sentence", "token", "label"]
+    header = list(dict.fromkeys([*first, *(key for row in rows for key in row)]))
+    return [header, *([row.get(key, "") for key in header] for row in rows)]
+
+
+def _rows(number: int, record: Record, task: str, counts: Counter[str]) -> Iterator[dict[str, Any]]:
+    """A record's other fields stand in its first row."""
+    other: dict[str, Any] = {str(key): one_line(value) for key, value in record.fields.items()}
+    other.pop("probabilities", None)
+    if record.weight != 1:
+        other["weight"] = record.weight
+    if task == "textcat":
+        share = (record.fields.get("probabilities") or {}).get(record.label)
+        certainty = {} if share is None else {"probability": share}
+        yield certainty | other | {"text": record.text, "label": record.label or ""}
+        return
+    labels, shares = word_labels(record, task, counts)
+    for index, word in enumerate(record.words or ()):
+        row = {"sentence": number, "token": word, "label": labels[index] if labels else ""}
+        certainty = {"probability": shares[index]} if shares else {}
+        yield certainty | ({} if index else other) | row

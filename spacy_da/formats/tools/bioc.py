@@ -1,0 +1,69 @@
+"""BioC, as XML or JSON: https://bioc.sourceforge.net. Each passage or sentence is a text."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+from xml.etree import ElementTree
+
+from ...errors import InputError
+from ..reading import BadRecord, Reading, quote
+from ..text import Text
+
+Row = dict[str, Any]
+
+
+def rows(document: Row, reading: Reading) -> Iterator[Row]:
+    """The texts of a document in BioC's JSON layout, with offsets counted from each one's start."""
+    try:
+        for passage in document["passages"]:
+            reading.count("relations skipped", len(passage.get("relations") or ()))
+            for part in [passage] if passage.get("text") else passage.get("sentences") or ():
+                given = part.get("annotations") or ()
+                spans = [span for item in given for span in _spans(item, int(part["offset"]))]
+                yield {"text": part.get("text") or "", "spans": spans, "doc_id": document.get("id")}
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        raise BadRecord(
+            f"the document {quote(document.get('id'))} is not BioC ({error!r})."
+        ) from None
+    reading.count("relations skipped", len(document.get("relations") or ()))
+
+
+def _spans(annotation: Row, offset: int) -> Iterator[Row]:
+    """A span for each fragment of the annotation."""
+    infons, places = annotation.get("infons") or {}, annotation["locations"]
+    for place in places:
+        start = int(place["offset"]) - offset
+        span = {"start": start, "end": start + int(place["length"]), "label": infons.get("type")}
+        yield span | ({"text": annotation.get("text")} if len(places) == 1 else {})
+
+
+def json_of_xml(text: Text) -> Iterator[tuple[int, str]]:
+    """Each document of an XML collection as JSON, with the line on which it starts."""
+    parser: Any = ElementTree.XMLPullParser(["start", "end"])
+    first = root = None
+    try:
+        for number, line in enumerate(text.raw_lines(), 1):
+            if root is not None or line.strip():
+                parser.feed(line if root is not None else line.lstrip())
+            for event, element in parser.read_events():
+                root = root or element.tag
+                if root != "collection":
+                    raise InputError(f"{text.name}:{number}: this XML is not a BioC <collection>.")
+                if element.tag == "document" and event == "start":
+                    first = number
+                elif element.tag == "document":
+                    yield first or number, json.dumps(_as_json(element), ensure_ascii=False)
+                    element.clear()
+        parser.close()
+    except ElementTree.ParseError as error:
+        raise InputError(f"{text.name}: not valid XML ({error}).") from None
+    except UnicodeEncodeError:
+        raise InputError(f"{text.name}:{number}: not UTF-8 text. Name its --encoding.") from None
+
+
+def _as_json(element: ElementTree.Element) -> Row:
+    row: Row = {child.tag: child.text for child in element if child.tag in ("id", "offset", "text")}
+    row["infons"] = {infon.get("key"): infon.text for infon in element.findall("infon")}
+    for tag in ("passage", "sentence", "annotation", "location", "relation"):
+        row[f"{tag}s"] = list(map(_as_json, element.findall(tag)))
+    return row | element.attrib

@@ -1,0 +1,51 @@
+"""doccano: its exports, old and new, and examples to import.
+
+Its editor runs in a browser, so its offsets count UTF-16 units.
+"""
+
+from collections import Counter
+from typing import Any
+
+from ...data.records import Record
+from ..json_rows import dumps, scored_spans
+from ..offsets import utf16_length
+from ..reading import Reading
+
+Row = dict[str, Any]
+
+
+def is_row(row: Row) -> bool:
+    return (
+        "Comments" in row
+        or "annotation_approver" in row
+        or ("text" in row and "id" in row and isinstance(row.get("annotations"), list))
+    )
+
+
+def plain_fields(row: Row, column: str | None, reading: Reading) -> Row:
+    if not reading.wants_labels:
+        return row
+    if isinstance(row.get("annotations"), list) and column is None:  # before version 1.3
+        given = row.pop("annotations")
+        if reading.task == "textcat":
+            return row | {"label": [a.get("label") if isinstance(a, dict) else a for a in given]}
+        row["spans"] = given
+    if reading.task != "textcat" and isinstance(row.get("Comments"), list):
+        row["offsets"] = "utf-16"
+    return row
+
+
+def format_example(record: Record, task: str, counts: Counter[str]) -> str:
+    """doccano keeps other fields, so `offsets` comes back in the export to say how they count."""
+    row = {key: value for key, value in record.fields.items() if key != "probabilities"}
+    if task == "textcat":
+        row["label"] = [record.label] if record.label else []
+    else:
+        row["label"] = [
+            [utf16_length(record.text[:start]), utf16_length(record.text[:end]), label or "???"]
+            for (start, end, label), _ in scored_spans(record, task)
+        ]
+        row["offsets"] = "utf-16"
+    if record.weight != 1:
+        row["weight"] = record.weight
+    return dumps({"text": record.text} | row | {"text": record.text}) + "\n"

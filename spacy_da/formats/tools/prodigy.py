@@ -1,0 +1,71 @@
+"""Prodigy: what its answers mean, and tasks to load into it."""
+
+from collections import Counter
+from typing import Any
+
+from ...data.records import Record
+from ..classes import negative_class
+from ..json_rows import as_row, dumps
+from ..reading import Reading
+
+Row = dict[str, Any]
+
+
+def is_row(row: Row) -> bool:
+    return row.get("answer") in ("accept", "reject", "ignore")
+
+
+def _asks_of_spans(row: Row) -> bool:
+    """Whether the annotator said yes or no to the spans shown, as in ner.teach and pos.teach."""
+    return row.get("_view_id") in ("ner", "pos", "spans")
+
+
+def plain_fields(row: Row, column: str | None, reading: Reading) -> Row | None:
+    if not reading.labelled:
+        return row
+    answer = row["answer"]
+    if reading.task == "textcat" and isinstance(row.get("accept"), list):
+        row["label"] = row.pop("accept")  # the options chosen replace any class that was suggested
+    elif reading.task == "textcat" and answer == "reject" and isinstance(row.get("label"), str):
+        return row | {"label": negative_class(row["label"], reading), "answer": "accept"}
+    says_no_entity = answer == "reject" and reading.task == "ner" and _asks_of_spans(row)
+    if answer != "accept" and not says_no_entity:
+        reading.count("records with the answer reject or ignore skipped")
+        return None
+    if isinstance(row.get("spans"), list):
+        kept = [s for s in row["spans"] if not isinstance(s, dict) or s.get("answer") != "reject"]
+        reading.count("rejected spans read as no entity", len(row["spans"]) - len(kept))
+        row["spans"] = kept
+        if str(row.get("_view_id")).startswith("pos"):
+            row.pop("tags", None)  # they are the tags from before the correction
+    elif reading.task in ("ner", "entity-type") and not row.keys() & {
+        "entities",
+        "tags",
+        "ner_tags",
+    }:
+        row["spans"] = []  # Prodigy leaves `spans` out where nothing was marked
+    return row
+
+
+def apply_answer(record: Record, row: Row, reading: Reading) -> None:
+    """A yes or no to some spans says nothing about the words around them."""
+    if reading.labelled and is_row(row) and _asks_of_spans(row) and reading.task != "entity-type":
+        record.unknown = record.outside(record.mentions or [])
+        if row.pop("answer") == "reject":
+            reading.count("rejected spans read as no entity", len(record.mentions or ()))
+            record.mentions = []
+
+
+def format_task(record: Record, task: str, counts: Counter[str]) -> str:
+    """As our JSONL, but with tags as spans, and a class as the option that is chosen."""
+    if task == "pos":
+        record, task = record.with_tags_as_mentions(), "ner"
+    row = as_row(record, task, counts)
+    for key in ("unknown", "probabilities", "answer", "_view_id"):  # stale once it is corrected
+        row.pop(key, None)
+    if task == "textcat":
+        row.pop("tokens", None)
+        row["accept"] = [record.label] if record.label else []
+    for token in row.get("tokens", ()) if record.words and task != "textcat" else ():
+        token.setdefault("ws", token["end"] < len(record.text))
+    return dumps(row) + "\n"
