@@ -39,7 +39,7 @@ def test_a_bad_file_names_its_line_and_leaves_the_old_pipeline(command, tmp_path
     out, bad = tmp_path / "out", tmp_path / "bad.tsv"
     command("train", out, *DATA)
     before = (out / "da_tagger" / "arrays.npz").read_bytes()
-    bad.write_text("a\tDT\nb\tNN\n\nc\tDT\nd\ne\tNN\n")
+    bad.write_text("a\tDT\nb\tNN\n\nc\tDT\nd\xe9\tNN\n", "cp1252")
     code, said, _ = command("train", out, "--task", "pos", "--source", bad)
     assert code.startswith(f"Error: {bad}:5: ") and not said
     assert (out / "da_tagger" / "arrays.npz").read_bytes() == before
