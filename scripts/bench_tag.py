@@ -4,6 +4,9 @@
 
 The input is JSONL with the running text of the biomedical `train` files. They hold 1.1 million
 tokens, so they are repeated with a twentieth of the words respelt, and new words keep coming.
+
+The ratios are those of a plain `pip install`: Python's bytecode is cached, and the scripts that
+only run spaCy do not import PyTorch, which would add the same seconds to each of their runs.
 """
 
 import json
@@ -23,7 +26,9 @@ from pairs import load, parser, path_of, print_header, print_row
 DOMAINS = ["gene/human", "gene/mouse", "gene/bacteria", "gene/bc2gm", "pos/biomedical"]
 COMMAND = [sys.executable, "-m", "spacy_da"]
 PEER = """
-import json, sys, spacy
+import json, sys
+sys.modules["torch"] = None
+import spacy
 texts = (json.loads(line)["text"] for line in open(sys.argv[1], encoding="utf-8"))
 for doc in {}.pipe(texts):
     pass
@@ -63,11 +68,13 @@ def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--tokens", type=int, default=2_000_000)
     arguments.add_argument("--sentences", type=int, default=1, help="in each record")
-    arguments.add_argument("--runs", type=int, default=5)
+    arguments.add_argument("--runs", type=int, default=3)
     arguments.add_argument("--keep", type=Path, help="a folder that keeps the model and the input")
     options = arguments.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.keep or Path(scratch)
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ.setdefault("PYTHONPYCACHEPREFIX", str(folder / "bytecode"))
         model, text = folder / "gene", folder / f"{options.tokens}-{options.sentences}.jsonl"
         if not model.exists():
             source = path_of(options.corpora, "gene/human", "train")
@@ -89,7 +96,7 @@ def main() -> None:
             ],
             "tag --labels-only": [*tag, "--labels-only"],
         }
-        # The kernels are compiled on first use, which is not what is timed here.
+        # Kernels and bytecode are compiled on first use, which is not what is timed here.
         subprocess.run([*COMMAND, "tag", model], input=b"Myc binds.", capture_output=True)
         runs = [{name: seconds(c) for name, c in commands.items()} for _ in range(options.runs)]
     print_header("command", "median seconds", "CPU seconds")

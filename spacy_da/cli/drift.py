@@ -7,6 +7,7 @@ from typer import Argument
 from . import options as o
 from .display import print_json, print_line, progress_bars
 from .reading import reads_files
+from .startup import import_spacy_for
 
 
 @reads_files(without=("label_map", "unknown", "partial"))
@@ -20,6 +21,7 @@ def drift(
     reading: dict[str, Any],
 ) -> None:
     """Tell whether new text has moved away from what a model was adapted to."""
+    import_spacy_for(model)
     from ..analysis import drift as measuring
 
     with progress_bars():

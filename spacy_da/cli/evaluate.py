@@ -7,6 +7,7 @@ from typer import Argument, Option
 from . import options as o
 from .display import percent, print_json, print_line, print_table, progress_bars
 from .reading import reads_files
+from .startup import import_spacy_for
 
 _SHOWN_THRESHOLDS = 0.0, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99
 _SHOWN_CONFUSIONS = 6
@@ -28,6 +29,7 @@ def evaluate(
     reading: dict[str, Any],
 ) -> None:
     """Score a pipeline: by label and by threshold, with its main confusions."""
+    import_spacy_for(model)
     from ..analysis import evaluation
 
     with progress_bars():

@@ -12,6 +12,7 @@ from ..overwriting import check_output
 from . import options as o
 from .display import progress_bars
 from .reading import reads_files
+from .startup import import_spacy_for
 
 logger = logging.getLogger("spacy_da")
 
@@ -49,6 +50,7 @@ def suggest(
 
     `spacy-da suggest papers.txt --task ner --sentences -o todo.tsv`
     """
+    import_spacy_for(model)
     from ..analysis.suggesting import open_model, suggest_records
     from ..analysis.target_record import target_paths
     from ..formats import ReadOptions, write

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from . import options as o
 from .reading import reads_files
+from .startup import import_spacy_for
 
 
 @reads_files(without=("label_map", "unknown", "partial", "skip_bad"))
@@ -56,6 +57,7 @@ def tag(
 
     With `--format document`, each file is one text, and offsets count from the file's start.
     """
+    import_spacy_for(model)
     from ..formats import ReadOptions
     from ..tagging.files import tag_files
     from ..tagging.worker import Order

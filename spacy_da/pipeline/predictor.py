@@ -18,7 +18,7 @@ from ..features.consistency import add_consistency
 from ..features.word_scores import WordScores
 from .model import Model
 from .retyper import Decoded
-from .words import Batch, WordTable
+from .words import Batch, Hosts, WordTable
 
 _CACHE_WORDS, _CACHE_BYTES = 60_000, 48 << 20
 
@@ -60,7 +60,7 @@ class Predictor:
         self._types = table, len(words)
         return table
 
-    def _score_tokens(self, docs: Sequence[Doc]) -> tuple[Batch, ndarray, ndarray | None]:
+    def _score_tokens(self, docs: Sequence[Doc] | Hosts) -> tuple[Batch, ndarray, ndarray | None]:
         """The batch, its tokens' scores, and its word types' scores for the second stage."""
         with self._lock:
             whole = False
@@ -105,7 +105,7 @@ class Predictor:
 
     def label_tokens(
         self,
-        docs: Sequence[Doc],
+        docs: Sequence[Doc] | Hosts,
         fix: Callable[[Batch], ndarray | None] = lambda _: None,
         probabilities: bool = False,
     ) -> Prediction:

@@ -16,7 +16,7 @@ from .component import Component
 from .factories import PROBABILITY
 from .model import Model
 from .predictor import Prediction
-from .words import Batch
+from .words import Batch, Hosts
 
 _ATTRIBUTES = [ENT_IOB, ENT_TYPE]
 _LINKS = [ENT_ID, ENT_KB_ID]
@@ -43,6 +43,29 @@ class EntityRecognizer(Component):
             self.probabilities or self.min_probability > 0,
         )
         self._share_labels(docs)
+        batch = prediction.batch
+        firsts, pieces = self._mark_entities(prediction, marks, taken)
+        if self.crf.base is not None:
+            self._keep_other_types(earlier, marks)
+            _unlink_changed(batch, earlier, marks)
+        edges = batch.doc_starts.tolist()
+        for doc, first, end in zip(docs, edges, edges[1:], strict=False):
+            doc.from_array(_ATTRIBUTES, marks[first:end])
+        if self.probabilities and prediction.posterior is not None:
+            shares = prediction.posterior.of_spans(*pieces)
+            _set_probabilities(prediction, dict(zip(firsts.tolist(), shares.tolist(), strict=True)))
+
+    def label_hosts(self, hosts: Hosts) -> ndarray:
+        """(H, 2): the ENT_IOB and ENT_TYPE that `annotate` would give to Docs of these tokens."""
+        prediction = self.predictor.label_tokens(hosts, probabilities=self.min_probability > 0)
+        marks = np.zeros((len(hosts.orths), 2), np.uint64)
+        self._mark_entities(prediction, marks, np.zeros(len(marks), bool))
+        return marks
+
+    def _mark_entities(
+        self, prediction: Prediction, marks: ndarray, taken: ndarray
+    ) -> tuple[ndarray, ndarray]:
+        """Fill `marks` where they are not taken. Gives each entity's first token and pieces."""
         batch, path = prediction.batch, prediction.path
         pieces = np.array(find_entities(self.crf.labels, path))
         firsts, ends = batch.hosts(pieces[0]), batch.hosts(pieces[1] - 1) + 1
@@ -56,15 +79,7 @@ class EntityRecognizer(Component):
         inside = ranges(firsts, ends - firsts)
         marks[inside, 0], marks[firsts, 0] = _INSIDE, _BEGIN
         marks[inside, 1] = np.repeat(self._types[path[pieces[0]]], ends - firsts)
-        if self.crf.base is not None:
-            self._keep_other_types(earlier, marks)
-            _unlink_changed(batch, earlier, marks)
-        edges = batch.doc_starts.tolist()
-        for doc, first, end in zip(docs, edges, edges[1:], strict=False):
-            doc.from_array(_ATTRIBUTES, marks[first:end])
-        if self.probabilities and prediction.posterior is not None:
-            shares = prediction.posterior.of_spans(*pieces)
-            _set_probabilities(prediction, dict(zip(firsts.tolist(), shares.tolist(), strict=True)))
+        return firsts, pieces
 
     def _keep_other_types(self, earlier: ndarray, marks: ndarray) -> None:
         """The base's entities of types that the model lacks stay, where none of ours overlaps."""

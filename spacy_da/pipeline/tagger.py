@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy import ndarray
 from spacy.attrs import POS, TAG
 from spacy.scorer import Scorer
 from spacy.tokens import Doc
@@ -13,6 +14,8 @@ from ..data.spacy_docs import UPOS
 from .component import Component
 from .factories import PROBABILITY
 from .model import Model
+from .predictor import Prediction
+from .words import Hosts
 
 
 class Tagger(Component):
@@ -34,7 +37,8 @@ class Tagger(Component):
 
     def annotate(self, docs: Sequence[Doc]) -> None:
         wanted = self.probabilities or self.min_probability > 0
-        batch, path, posterior = self.predictor.label_tokens(docs, probabilities=wanted)
+        prediction = self.predictor.label_tokens(docs, probabilities=wanted)
+        batch, path, posterior = prediction
         self._share_labels(docs)
         labels = np.append(path, -1)[batch.main]
         values, edges = self._values[labels], batch.doc_starts.tolist()
@@ -43,8 +47,7 @@ class Tagger(Component):
             stays = (old[:, 0] == values[:, 0]) & (old[:, 1] != 0)
             values[stays] = old[stays]
         if posterior is not None:
-            chosen = posterior.marginals[np.arange(len(path)), path]
-            shares = np.minimum(np.append(chosen, 1), 1)[batch.main]
+            shares = _host_probabilities(prediction)
             values[shares < self.min_probability] = 0
         for doc, first, end in zip(docs, edges, edges[1:], strict=False):
             doc.from_array(self._attributes, values[first:end])
@@ -52,5 +55,21 @@ class Tagger(Component):
                 for token, share in zip(doc, shares[first:end].tolist(), strict=True):
                     token._.set(PROBABILITY, share)
 
+    def label_hosts(self, hosts: Hosts) -> ndarray:
+        """(H,): the TAG that `annotate` would give to Docs of these tokens."""
+        prediction = self.predictor.label_tokens(hosts, probabilities=self.min_probability > 0)
+        tags = self._values[np.append(prediction.path, -1)[prediction.batch.main], 0]
+        if self.min_probability:
+            tags[_host_probabilities(prediction) < self.min_probability] = 0
+        return tags
+
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
         return Scorer.score_token_attr(examples, "tag")
+
+
+def _host_probabilities(prediction: Prediction) -> ndarray:
+    """The probability of each token's tag. Whitespace has no piece, and so takes the final 1."""
+    batch, path, posterior = prediction
+    assert posterior is not None
+    chosen = posterior.marginals[np.arange(len(path)), path]
+    return np.minimum(np.append(chosen, 1), 1)[batch.main]

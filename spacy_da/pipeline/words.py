@@ -1,6 +1,7 @@
 """From a batch of Docs to the tokens that the model was trained on."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -15,6 +16,22 @@ from ..features.index import KeyIndex
 from ..features.tokens import Tokens
 
 _READ = [ORTH, SENT_START]
+
+
+class Hosts(NamedTuple):
+    """All that is read of the H tokens of some Docs. `tag` can make it without any Doc."""
+
+    orths: ndarray  # (H,): the hash of each token's text
+    marks: ndarray  # (H,): 1 where a sentence is known to start
+    doc_starts: ndarray
+    spell: Callable[[list[int]], list[str]]  # the texts of some hashes
+
+    @classmethod
+    def of(cls, docs: Sequence[Doc]) -> "Hosts":
+        columns = [doc.to_array(_READ) for doc in docs]
+        doc_starts = bounds(np.fromiter(map(len, columns), np.int64, len(columns)))
+        orths, marks = np.concatenate(columns).T
+        return cls(orths, marks, doc_starts, partial(_spellings, docs))
 
 
 class Batch(NamedTuple):
@@ -53,13 +70,12 @@ class WordTable:
         self._cuts = _written(self._cuts, len(self._hosts) - len(words), new)
         self._roles = _written(self._roles, old, word_roles(self.words[old:]))
 
-    def read(self, docs: Sequence[Doc]) -> Batch:
-        columns = [doc.to_array(_READ) for doc in docs]
-        doc_starts = bounds(np.fromiter(map(len, columns), np.int64, len(columns)))
-        orths, marks = np.concatenate(columns).T
+    def read(self, texts: Sequence[Doc] | Hosts) -> Batch:
+        docs, hosts = ((), texts) if isinstance(texts, Hosts) else (texts, Hosts.of(texts))
+        orths, marks, doc_starts, spell = hosts
         known, types = len(self._hosts), self._hosts.add(np.ascontiguousarray(orths))
         if len(self._hosts) > known:
-            self._learn(_spellings(docs, self._hosts.keys[known:].tolist()))
+            self._learn(spell(self._hosts.keys[known:].tolist()))
         firsts, sizes, mains = self._cuts.take(types, axis=1)
         pieces = bounds(sizes)
         ids = firsts if (sizes == 1).all() else ranges(firsts, sizes).astype(np.int32)

@@ -144,9 +144,14 @@ def _blank_doc(nlp: Language, record: Record, task: Task, spans_key: str) -> Doc
         doc.spans[spans_key] = doc.spans.pop(SPANS_KEY)
         return doc
     check_taggable(nlp, record, task)
+    return bare_doc(nlp, record)
+
+
+def bare_doc(nlp: Language, record: Record) -> Doc:
+    """A Doc of the record's own tokens, if it has any, and with no annotation."""
     if record.words is None:
         return make_doc(nlp.tokenizer, record.text)
-    return to_doc(Record(record.text, record.words, record.spaces), nlp.vocab, task.name)
+    return to_doc(Record(record.text, record.words, record.spaces), nlp.vocab, "pos")
 
 
 @contextmanager

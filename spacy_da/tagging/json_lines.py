@@ -1,101 +1,133 @@
-"""A batch of tagged Docs as JSONL, straight from the Docs' arrays.
+"""From records to JSONL through arrays, for a pipeline that holds only da_tagger or da_ner.
 
-This gives the same text as the JSONL writer in `formats` does, several times as fast, since it
-makes no Record, Span or dict. A property test holds the two together.
+This gives the same text as the pipeline and the JSONL writer in `formats` do, several times as
+fast, since it makes no Doc, Span or dict. A property test holds the two together.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from json.encoder import encode_basestring as _quote
 from typing import Any
 
 import numpy as np
 from numpy import ndarray
-from spacy.attrs import ENT_IOB, ENT_TYPE, IDX, LENGTH, ORTH, SPACY, TAG
-from spacy.tokens import Doc
+from spacy.language import Language
 
-from ..crf.arrays import bounds
 from ..data.records import Record
+from ..features.index import KeyIndex
 from ..formats.jsonl import format_jsonl
+from ..pipeline.recognizer import EntityRecognizer
+from ..pipeline.tagger import Tagger
+from ..pipeline.words import Hosts
+from .annotate import paragraph_starts
+from .chunks import ChunkTokenizer, TokenArrays
 
 _OWN_FIELDS = frozenset({"text", "tokens", "tags", "spans", "probabilities"})
 _INSIDE, _BEGIN = 1, 3  # values of ENT_IOB
-_TOKEN_ENDINGS = np.array([', "ws": false}', ', "ws": true}', "}"], object)
+_TOKEN_ENDINGS = ', "ws": false}, ', ', "ws": true}, ', "}, "  # the last is for unknown spacing
+_SLICE_TOKENS = 8192  # tagged at once: few enough that their scores stay in the processor's cache
 
 
-def can_spell(records: Sequence[Record], task: str) -> bool:
+def can_spell(records: Sequence[Record]) -> bool:
     """A field that has the name of one of ours needs the general writer, which reports it."""
-    return task in ("pos", "ner") and all(_OWN_FIELDS.isdisjoint(r.fields) for r in records)
+    return all(_OWN_FIELDS.isdisjoint(record.fields) for record in records)
 
 
-def spell(records: Sequence[Record], docs: Sequence[Doc], task: str, labels_only: bool) -> str:
-    """The Docs must have been annotated by our component alone, so that no label is missing."""
-    table = _TokenTable(docs, TAG if task == "pos" else ENT_TYPE)
-    lists = {} if labels_only else {"tokens": table.token_objects()}
-    if task == "ner":
-        lists["spans"] = table.span_objects([record.text for record in records], not labels_only)
-    else:
-        lists["tags"] = table.strings_of(table.labels)
-        if labels_only:
-            lists["tokens"] = table.strings_of(table.words)
-    parts: list[str] = []
-    for number, record in enumerate(records):
-        parts += '{"text": ', _quote(record.text)
-        for name, items in lists.items():
-            parts += f', "{name}": [', items[number], "]"
-        parts.append(_other_fields(record, task) if record.fields else "}\n")
-    return "".join(parts)
+class LineTagger:
+    def __init__(
+        self, nlp: Language, component: Tagger | EntityRecognizer, labels_only: bool
+    ) -> None:
+        self._tokenizer, self._component = ChunkTokenizer(nlp), component
+        self._labels_only = labels_only
 
+    def __call__(self, records: Sequence[Record]) -> str:
+        """Each of the lists below holds, for each record, the items of one JSON list."""
+        tokens, task = self._tokenizer(records), self._component.task
+        labels = self._label(records, tokens)
+        lists = {} if self._labels_only else {"tokens": self._token_objects(records, tokens)}
+        if task == "ner":
+            lists["spans"] = self._span_objects(records, tokens, *labels.T)
+        else:
+            lists["tags"] = _joined(self._quoted(labels).tolist(), tokens.edges)
+            if self._labels_only:
+                lists["tokens"] = _joined(self._quoted(tokens.orths).tolist(), tokens.edges)
+        parts: list[str] = []
+        for number, record in enumerate(records):
+            parts += '{"text": ', _quote(record.text)
+            for name, items in lists.items():
+                parts += f', "{name}": [', items[number], "]"
+            parts.append(_other_fields(record, task) if record.fields else "}\n")
+        return "".join(parts)
 
-class _TokenTable:
-    """The tokens of all the Docs, in arrays. Each method gives the items of a JSON list per Doc."""
+    def _label(self, records: Sequence[Record], tokens: TokenArrays) -> ndarray:
+        edges, opens = tokens.edges, _paragraph_openings(records, tokens)
+        cuts = np.unique(edges[:-1] // _SLICE_TOKENS, return_index=True)[1]
+        labels = []
+        for first, end in pairwise([*cuts, len(records)]):
+            part, starts = slice(edges[first], edges[end]), edges[first : end + 1] - edges[first]
+            hosts = Hosts(tokens.orths[part], opens[part], starts, self._tokenizer.spell)
+            labels.append(self._component.label_hosts(hosts))
+        return np.concatenate(labels)
 
-    def __init__(self, docs: Sequence[Doc], label: int) -> None:
-        attributes: Any = [ORTH, label, IDX, LENGTH, SPACY, ENT_IOB]
-        columns = np.concatenate([doc.to_array(attributes) for doc in docs]).T
-        self.docs, self.words, self.labels = docs, columns[0], columns[1]
-        self.starts, lengths, self.spaces, self.marks = columns[2:].astype(np.int64)
-        self.ends = self.starts + lengths
-        self.sizes = np.array([len(doc) for doc in docs])
-        self.edges = bounds(self.sizes)
-        self.ids = np.arange(len(self.words)) - np.repeat(self.edges[:-1], self.sizes)
+    def _token_objects(self, records: Sequence[Record], tokens: TokenArrays) -> list[str]:
+        """Each object is joined from five parts, and each distinct part is spelt only once."""
+        sizes = np.diff(tokens.edges)
+        unspaced = [record.words is not None and record.spaces is None for record in records]
+        ids = np.arange(len(tokens.orths)) - np.repeat(tokens.edges[:-1], sizes)
+        endings = np.where(np.repeat(unspaced, sizes), 2, tokens.spaces)
+        columns = (
+            self._quoted(tokens.orths, '{"text": '),
+            _spelt(tokens.starts, ', "start": {}'.format),
+            _spelt(tokens.ends, ', "end": {}'.format),
+            _spelt(ids, ', "id": {}'.format),
+            _spelt(endings, _TOKEN_ENDINGS.__getitem__),
+        )
+        parts = np.column_stack(columns).ravel().tolist()
+        edges = (tokens.edges * len(columns)).tolist()
+        return ["".join(parts[first:end]).removesuffix(", ") for first, end in pairwise(edges)]
 
-    def strings_of(self, keys: ndarray) -> list[str]:
-        return _joined(self._quoted(keys).tolist(), self.edges)
-
-    def token_objects(self) -> list[str]:
-        unspaced = np.repeat([doc.has_unknown_spaces for doc in self.docs], self.sizes)
-        endings = _TOKEN_ENDINGS[np.where(unspaced, 2, self.spaces)]
-        rows = _rows(self._quoted(self.words), self.starts, self.ends, self.ids, endings)
-        tokens = [
-            f'{{"text": {word}, "start": {start}, "end": {end}, "id": {number}{ending}'
-            for word, start, end, number, ending in rows
-        ]
-        return _joined(tokens, self.edges)
-
-    def span_objects(self, texts: list[str], with_token_ids: bool) -> list[str]:
-        firsts = np.flatnonzero(self.marks == _BEGIN)
-        others = np.append(np.flatnonzero(self.marks != _INSIDE), len(self.marks))
+    def _span_objects(
+        self, records: Sequence[Record], tokens: TokenArrays, marks: ndarray, types: ndarray
+    ) -> list[str]:
+        firsts = np.flatnonzero(marks == _BEGIN)
+        others = np.append(np.flatnonzero(marks != _INSIDE), len(marks))
         lasts = others[np.searchsorted(others, firsts, side="right")] - 1
-        owners = np.searchsorted(self.edges, firsts, side="right") - 1
-        labels = self._quoted(self.labels[firsts])
-        places = self.starts[firsts], self.ends[lasts], self.ids[firsts], self.ids[lasts]
+        owners = np.searchsorted(tokens.edges, firsts, side="right") - 1
+        labels, zeros = self._quoted(types[firsts]), tokens.edges[owners]
+        places = tokens.starts[firsts], tokens.ends[lasts], firsts - zeros, lasts - zeros
         spans = []
         for owner, label, start, end, first, last in _rows(owners, labels, *places):
-            text = _quote(texts[owner][start:end])
-            ids = f', "token_start": {first}, "token_end": {last}' if with_token_ids else ""
+            text = _quote(records[owner].text[start:end])
+            ids = "" if self._labels_only else f', "token_start": {first}, "token_end": {last}'
             spans.append(
                 f'{{"start": {start}, "end": {end}, "text": {text}, "label": {label}{ids}}}'
             )
-        return _joined(spans, np.searchsorted(firsts, self.edges))
+        return _joined(spans, np.searchsorted(firsts, tokens.edges))
 
-    def _quoted(self, keys: ndarray) -> ndarray:
+    def _quoted(self, hashes: ndarray, prefix: str = "") -> ndarray:
         """Each hash's string as JSON, and null for 0."""
-        distinct, numbers = np.unique(keys, return_inverse=True)
-        strings = self.docs[0].vocab.strings
-        spelt = [_quote(strings[key]) if key else "null" for key in distinct.tolist()]
-        return np.array(spelt, object)[numbers]
+        numbers = (distinct := KeyIndex()).add(hashes)  # 0 gets the number -1
+        spelt = [prefix + _quote(text) for text in self._tokenizer.spell(distinct.keys.tolist())]
+        return np.array([*spelt, "null"], object)[numbers]
+
+
+def _paragraph_openings(records: Sequence[Record], tokens: TokenArrays) -> ndarray:
+    """(N,): true for the first token after each blank line."""
+    opens = np.zeros(len(tokens.orths), bool)
+    for number, record in enumerate(records):
+        if "\n" in record.text:
+            first, end = tokens.edges[number : number + 2]
+            found = first + np.searchsorted(tokens.starts[first:end], paragraph_starts(record.text))
+            opens[found[found < end]] = True
+    return opens
+
+
+def _spelt(values: ndarray, spell: Callable[[int], str]) -> ndarray:
+    counts = np.bincount(values)
+    table, present = np.empty(len(counts), object), np.flatnonzero(counts)
+    table[present] = list(map(spell, present.tolist()))
+    return table[values]
 
 
 def _rows(*columns: ndarray) -> Any:

@@ -21,10 +21,12 @@ from ..formats import ReadOptions, read, write
 from ..formats.jsonl import format_jsonl
 from ..formats.writing import write_bytes
 from ..pipeline.component import Component
+from ..pipeline.recognizer import EntityRecognizer
 from ..pipeline.saving import load_pipeline
-from . import json_lines
-from .annotate import annotate, check_taggable, find_task, origin_fields, tag_batch
+from ..pipeline.tagger import Tagger
+from .annotate import check_taggable, find_task, origin_fields, tag_batch
 from .bad_records import OnBad
+from .json_lines import LineTagger, can_spell
 
 logger = logging.getLogger("spacy_da")
 
@@ -77,7 +79,13 @@ class Worker:
             self.nlp.vocab.lex_attr_getters = {}  # type: ignore[attr-defined]
         if isinstance(self.nlp.tokenizer, Tokenizer):
             self.nlp.tokenizer.max_cache_size = _KEPT_CHUNKS  # type: ignore[attr-defined]
-        self._spells_from_docs = self.is_plain and not order.probabilities
+        self._line_tagger = None
+        if (
+            self.is_plain
+            and not order.probabilities
+            and isinstance(component, Tagger | EntityRecognizer)
+        ):
+            self._line_tagger = LineTagger(self.nlp, component, order.labels_only)
         self._room = len(self.nlp.vocab) + _KEPT_WORDS
 
     def read(self, source: str | Path, on_bad: OnBad) -> Iterator[Record]:
@@ -111,10 +119,9 @@ class Worker:
             return Delivery(records=self.tag(records))
         task, labels_only = self.task.name, self.order.labels_only
         counts: Counter[str] = Counter()
-        if self._spells_from_docs and json_lines.can_spell(records, task):
+        if self._line_tagger and can_spell(records):
             with self._memory_zone():
-                docs = annotate(self.nlp, records, self.task)
-                lines = json_lines.spell(records, docs, task, labels_only)
+                lines = self._line_tagger(records)
         else:
             tagged = map(_without_tokens, self.tag(records)) if labels_only else self.tag(records)
             lines = "".join(format_jsonl(record, task, counts) for record in tagged)

@@ -259,10 +259,12 @@ def test_labels_alone_read_back_as_the_same_labels(tag, tmp_path, name):
 
 @cache
 def two_workers(name, labels_only):
-    order = worker.Order(str(SAVED / name), output_format="jsonl", labels_only=labels_only)
+    options = {"labels_only": labels_only, "min_probability": 0.9 if labels_only else 0}
+    order = worker.Order(str(SAVED / name), output_format="jsonl", **options)
     quick, general = worker.Worker(order), worker.Worker(order)
-    assert quick._spells_from_docs
-    general._spells_from_docs, general.nlp = False, spacy.load(SAVED / name)
+    assert quick._line_tagger
+    settings = {f"components.{TASKS[name].component}.min_probability": order.min_probability}
+    general._line_tagger, general.nlp = None, spacy.load(SAVED / name, config=settings)
     return quick, general
 
 
@@ -277,7 +279,7 @@ RECORDS = st.builds(Record, PHRASES.map(" ".join), fields=FIELDS) | PHRASES.map(
 @pytest.mark.parametrize("labels_only", [False, True])
 @pytest.mark.parametrize("name", ["pos", "ner"])
 @given(records=st.lists(RECORDS, min_size=1, max_size=4))
-def test_lines_spelt_from_docs_are_those_of_the_general_writer(name, labels_only, records):
+def test_lines_spelt_from_arrays_are_those_of_the_general_writer(name, labels_only, records):
     quick, general = two_workers(name, labels_only)
     assert quick.deliver(records) == general.deliver(records)
 
