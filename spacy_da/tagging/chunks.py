@@ -97,7 +97,7 @@ class ChunkTokenizer:
         from_chunks = self._rows.take(ranges(firsts, sizes), axis=0)
         from_chunks[np.cumsum(sizes) - 1, 2] = spaced
 
-        docs = [bare_doc(self._nlp, records[n]) for n in np.flatnonzero(is_whole)]
+        docs = [bare_doc(self._nlp, records[n]) for n in np.flatnonzero(is_whole).tolist()]
         counts = np.bincount(owners, sizes, len(records)).astype(np.int64)
         counts[is_whole] = list(map(len, docs))
         rows = from_chunks
