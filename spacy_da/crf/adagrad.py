@@ -18,10 +18,12 @@ from numpy import ndarray
 from .arrays import Weights, aligned_zeros
 from .compile import inline, kernel
 from .objective import Fit, Layout, Objective, Worker
+from .rows import prefetch_row
 from .simd import LANES, load, maximum, store
 from .sweep import Update
 
 _RUN = 32  # so many neighbouring sequences go to one thread, since they share rare words
+_ROWS_AHEAD = 16  # rows are requested from memory this far ahead of their use
 _SEQUENCES_PER_THREAD = 1000  # with fewer, merging the threads' weights costs more than it saves
 
 
@@ -35,7 +37,10 @@ def _prior_of(prior: ndarray, row: int, k: int) -> Any:
 def _meet_penalty(update: Update, rows: ndarray, penalties: ndarray, prior: ndarray) -> None:
     """Apply one pass's worth of the L2 penalty: shrink each row towards its prior."""
     matrix, history = update.into, update.history
-    for row in rows:
+    for n, row in enumerate(rows):
+        soon = rows[min(n + _ROWS_AHEAD, len(rows) - 1)]
+        prefetch_row(matrix, soon)
+        prefetch_row(prior, min(soon, len(prior) - 1))
         stiffness = math.sqrt(history[row, 0]) / update.rate + history[row, 1]
         history[row, 1] += 2 * penalties[row]
         keep = stiffness / (stiffness + 2 * penalties[row])
@@ -130,8 +135,7 @@ class AdaGrad:
         prior, has_l1 = _prior(layout), layout.l1.any()
         workers = [Worker(layout, np.float32) for _ in range(threads)]
         row_shares = np.array_split(layout.rows, threads)
-        # Skipping unlikely labels is safe only where every label can follow every other.
-        cutoff = self.negligible * 1e-3 if objective.allowed.all() else 0.0
+        cutoff = self.negligible * 1e-3
         random = np.random.default_rng(self.seed)
         owners = np.arange(len(visits)) // _RUN % threads
 

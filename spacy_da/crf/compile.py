@@ -1,10 +1,12 @@
 """How kernels are compiled. This, cache.py and simd.py are all that use Numba's internals."""
 
+import gc
 import inspect
 from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+import llvmlite.binding as llvm
 import numba
 from numba import extending, types
 from numba.core import codegen, compiler
@@ -21,17 +23,27 @@ _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "_nrt": False,
     "no_cfunc_wrapper": True,
+    "no_rewrites": True,
 }
 
 
-def kernel(function: Callable[..., Any]) -> Any:
-    """A function that Python calls. It is cached on disk where some folder is writable."""
-    compiled = njit(**_OPTIONS)(function)
-    compiled._cache = KernelCache(function)
-    return compiled
+class _Library(codegen.JITCodeLibrary):
+    """A kernel's code, which is optimised once, and without unrolling or vectorising its loops.
+
+    The loops are short and already work on vectors, so Numba's further passes only cost time.
+    """
+
+    def _optimize_functions(self, ll_module: Any) -> None:
+        ll_module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        tuning = llvm.create_pipeline_tuning_options(speed_level=2)
+        tuning.loop_unrolling = tuning.loop_vectorization = tuning.slp_vectorization = False
+        builder = llvm.create_pass_builder(self._codegen._tm, tuning)
+        builder.getModulePassManager().run(self._final_module, builder)
 
 
-class _Unfinished(codegen.JITCodeLibrary):
+class _Unfinished(_Library):
     """A routine's code, which is only optimised and assembled as part of a kernel.
 
     Numba would do both again at every level of calls, which more than doubles the compile time.
@@ -42,6 +54,27 @@ class _Unfinished(codegen.JITCodeLibrary):
 
     def _finalize_final_module(self) -> None:
         self._finalized = True
+
+
+class _KernelCompiler(compiler.Compiler):
+    def compile_extra(self, func: Any) -> Any:
+        self.state.library = _Library(self.state.targetctx.codegen(), func.__name__)
+        self.state.library.enable_object_caching()
+        # The compiler makes millions of objects, and each collection would walk the user's too.
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile_extra(func)
+        finally:
+            if collecting:
+                gc.enable()
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """A function that Python calls. It is cached on disk where some folder is writable."""
+    compiled = njit(pipeline_class=_KernelCompiler, **_OPTIONS)(function)
+    compiled._cache = KernelCache(function)
+    return compiled
 
 
 def routine(function: Callable[..., Any], forceinline: bool = False) -> Any:

@@ -19,14 +19,14 @@ from .compile import inline, routine
 from .rows import TINY, clear_row, combine, row_dot, row_max, select
 from .simd import LANES, floored_exp, load, maximum, store, total
 
-_FIRST, _LAST, _PADDING = range(3)  # rows of Lattice.edges
+_FIRST, _LAST, _OPEN, _PADDING = range(4)  # rows of Lattice.edges
 
 
 class Lattice(NamedTuple):
     """Working memory for sequences of up to n tokens."""
 
     allowed: ndarray  # (L, W) 1 where label j may follow i
-    edges: ndarray  # (3, W) 1 where a label may be first; last; -1e30 on the padding
+    edges: ndarray  # (4, W) 1 where a label may be first; last; after any other; -1e30 on padding
     forward: ndarray  # (L, W) T
     reverse: ndarray  # (L, W) T transposed
     ahead: ndarray  # (n, W) emission times backward sum, scaled to a maximum of 1
@@ -42,12 +42,13 @@ class Lattice(NamedTuple):
 
 def make_lattice(allowed: ndarray, n: int, dtype: Any) -> Lattice:
     n_labels = len(allowed) - 1
-    heights = (n_labels, 3, n_labels, n_labels, n, n, n, n, n, n + 1, 3)
+    heights = (n_labels, 4, n_labels, n_labels, n, n, n, n, n, n + 1, 3)
     matrices = [aligned_zeros(height, padded(n_labels), dtype) for height in heights]
     lattice = Lattice._make([*matrices, np.zeros(n_labels, np.int32), np.zeros(n_labels, dtype)])
     lattice.allowed[:, :n_labels] = allowed[:-1, :-1]
     lattice.edges[_FIRST, :n_labels] = allowed[-1, :-1]
     lattice.edges[_LAST, :n_labels] = allowed[:-1, -1]
+    lattice.edges[_OPEN, :n_labels] = allowed[:-1, :-1].all(axis=0)
     lattice.edges[_PADDING, n_labels:] = -1e30
     return lattice
 
@@ -84,7 +85,8 @@ def _spread(
 def backward(lattice: Lattice, scores: ndarray, n: int, cutoff: float) -> float:
     """beta[t - 1, i] = sum_j T[i, j] exp(scores[t, j]) beta[t, j]. Returns log Z.
 
-    Labels whose share is below `cutoff` are left out of the sum.
+    Labels whose share is below `cutoff` are left out of the sum. That is safe only where the
+    likely labels may follow any other, as O and B- may, so that no label is left without a way on.
     """
     n_labels, width = lattice.forward.shape
     ahead, reach, edges = lattice.ahead, lattice.reach, lattice.edges
@@ -105,7 +107,8 @@ def backward(lattice: Lattice, scores: ndarray, n: int, cutoff: float) -> float:
         if not 1e-200 < product < 1e200:
             log_z, product = log_z + math.log(product), 1.0
         if t > 0:
-            count = select(ahead, t, cutoff, n_labels, lattice.ids)
+            limit = cutoff if row_dot(edges, _OPEN, ahead, t) > 0.5 else 0.0
+            count = select(ahead, t, limit, n_labels, lattice.ids)
             _spread(lattice, ahead, t - 1, lattice.reverse, ahead, t, count)
             for k in range(0, width, LANES):
                 beta = maximum(load(ahead, t - 1, k), 1e-30)

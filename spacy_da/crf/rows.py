@@ -13,7 +13,7 @@ from .simd import (
     loader,
     lowest_bit,
     maximum,
-    prefetch,
+    prefetch_rows,
     store,
     total,
 )
@@ -62,8 +62,7 @@ def add_row(out: ndarray, row: int, scale: float, source: ndarray, source_row: i
 
 @inline
 def prefetch_row(matrix: ndarray, row: int) -> None:
-    for k in range(0, matrix.shape[1], 2 * LANES):
-        prefetch(matrix, row, k)
+    prefetch_rows(matrix, row, row + 1)
 
 
 @inline

@@ -17,6 +17,7 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 from .compile import intrinsic
 
 LANES = 8
+_CACHE_LINE = 64  # bytes
 _INT32 = ir.IntType(32)
 _FUSE = ["contract"]
 
@@ -89,18 +90,44 @@ def store(_: Any, matrix: Any, row: Any, column: Any, value: Any) -> Any:
     return (types.none(matrix, row, column, value), emit) if fits else None
 
 
+def _row_address(context: Any, builder: Any, signature: Any, args: Any, n: int) -> Any:
+    """As an integer, the address of the row whose number is argument n."""
+    field = context.data_model_manager[signature.args[0]].get_field_position
+    data = builder.ptrtoint(builder.extract_value(args[0], field("data")), cgutils.intp_t)
+    row = context.cast(builder, args[n], signature.args[n], types.intp)
+    return builder.add(
+        data, builder.mul(row, builder.extract_value(args[0], [field("strides"), 0]))
+    )
+
+
+def _request(builder: Any, address: Any) -> None:
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT32, _INT32, _INT32])
+    hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    read, keep, data = _INT32(0), _INT32(3), _INT32(1)
+    builder.call(hint, [builder.inttoptr(address, cgutils.voidptr_t), read, keep, data])
+
+
 @intrinsic
-def prefetch(_: Any, matrix: Any, row: Any, column: Any) -> Any:
-    """Start loading a cache line. It is harmless at any address."""
+def prefetch(_: Any, array: Any, row: Any) -> Any:
+    """Start loading the first cache line of array[row]. It is harmless at any address."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        cell = _address(context, builder, signature, args, Vector(matrix.dtype, LANES))
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT32, _INT32, _INT32])
-        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        read, keep, data = _INT32(0), _INT32(3), _INT32(1)
-        builder.call(hint, [builder.bitcast(cell, cgutils.voidptr_t), read, keep, data])
+        _request(builder, _row_address(context, builder, signature, args, 1))
 
-    return types.none(matrix, row, column), emit
+    return types.none(array, row), emit
+
+
+@intrinsic
+def prefetch_rows(_: Any, array: Any, first: Any, end: Any) -> Any:
+    """Start loading all of array[first:end]."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        begin, stop = (_row_address(context, builder, signature, args, n) for n in (1, 2))
+        begin = builder.and_(begin, begin.type(-_CACHE_LINE))
+        with cgutils.for_range_slice(builder, begin, stop, begin.type(_CACHE_LINE)) as (line, _):
+            _request(builder, line)
+
+    return types.none(array, first, end), emit
 
 
 def _larger(builder: Any, left: Any, right: Any) -> Any:

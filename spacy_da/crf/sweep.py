@@ -16,9 +16,10 @@ from .compile import inline, kernel, routine
 from .dense import add_dense_gradient, add_dense_scores
 from .lattice import Lattice, backward, sequence_gradient, sequence_loss, set_transitions
 from .rows import add_row, clear_row, combine, prefetch_row, row_dot
-from .simd import LANES, load, store
+from .simd import LANES, load, prefetch, prefetch_rows, store
 
 _BATCH = 4  # transitions and dense rows, which every token shares, move once in so many sequences
+_TOKENS_AHEAD, _IDS_AHEAD = 64, 64  # more would push each other out of the cache
 _CERTAIN = 100.0  # the score of a resting token's label
 
 
@@ -59,6 +60,32 @@ class Scratch(NamedTuple):
 
 
 @routine
+def _look_ahead(
+    inputs: Inputs, targets: Targets, visits: ndarray, v: int, scratch: Scratch
+) -> None:
+    """Start loading what the visits after number v will read.
+
+    Sequences come in random order, so every read would wait for main memory. Each of the three
+    stages uses the addresses that the one before it loaded during the previous visit.
+    """
+    starts, (offsets, ids, _), last = inputs.starts, inputs.sparse, len(visits) - 1
+    prefetch(starts, visits[min(v + 3, last)])
+
+    s = visits[min(v + 2, last)]
+    first, end = starts[s], starts[s + 1]
+    prefetch_rows(offsets, first, end + 1)
+    prefetch_rows(scratch.resting, first, end)
+    prefetch_rows(targets.codes, first, end)
+    prefetch_rows(targets.weights, first, end)
+    prefetch_rows(inputs.dense.rows, first, end)
+
+    s = visits[min(v + 1, last)]
+    for token in range(starts[s], min(starts[s + 1], starts[s] + _TOKENS_AHEAD)):
+        if not scratch.resting[token]:
+            prefetch_rows(ids, offsets[token], min(offsets[token + 1], offsets[token] + _IDS_AHEAD))
+
+
+@routine
 def _enter(first: int, end: int, targets: Targets, scratch: Scratch) -> int:
     """List the tokens that enter the lattice, and return their number."""
     resting, codes, free, n = scratch.resting, targets.codes, targets.free, 0
@@ -89,6 +116,8 @@ def _score(
             scratch.values[kept] = values[entry] * boost if len(values) else boost
             kept += np.uint64((state >> np.uint64(32)) >= limit)
         scratch.ends[t + 1] = kept
+        for slot in range(0 if scratch.resting[token] else inputs.dense.rows.shape[1]):
+            prefetch_row(inputs.dense.table, inputs.dense.rows[token, slot])
     n_awake = 0
     for t in range(n):
         begin, end = scratch.ends[t], scratch.ends[t + 1]
@@ -133,13 +162,18 @@ def _apply_tokens(inputs: Inputs, n: int, update: Update, scratch: Scratch) -> N
     by_score, by_shared, n_awake = scratch.by_score, scratch.by_shared, 0
     for t in range(n):
         token, norm = scratch.tokens[t], row_dot(by_score, t, by_score, t)
-        if norm <= update.negligible**2 or scratch.resting[token]:
+        if norm <= update.negligible * update.negligible or scratch.resting[token]:
             scratch.resting[token] = scratch.codes[t] > UNKNOWN
             continue
         for entry in range(scratch.ends[t], scratch.ends[t + 1]):
-            _apply(update, np.int64(scratch.rows[entry]), scratch.values[entry], norm, by_score, t)
+            prefetch(update.history, scratch.rows[np.uint64(entry)])
         scratch.awake[n_awake] = t
         n_awake += 1
+    for place in range(n_awake):
+        t = np.int64(scratch.awake[place])
+        norm = row_dot(by_score, t, by_score, t)
+        for entry in range(scratch.ends[t], scratch.ends[t + 1]):
+            _apply(update, np.int64(scratch.rows[entry]), scratch.values[entry], norm, by_score, t)
     n_dense = scratch.group.shape[1]
     if n_dense > 0:
         awake, tokens, first = scratch.awake, scratch.tokens, len(by_shared) - n_dense
@@ -165,6 +199,7 @@ def sweep(
     set_transitions(lattice, matrix)
     summed, waiting = 0.0, 0
     for v in range(len(visits)):
+        _look_ahead(inputs, targets, visits, v, scratch)
         first, end = inputs.starts[visits[v]], inputs.starts[visits[v] + 1]
         if seeds[v] % 1024 < update.recheck * 1024:
             for token in range(first, end):
