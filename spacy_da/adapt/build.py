@@ -11,7 +11,9 @@ from ..errors import InputError
 from ..features.featurizer import Featurizer
 from ..features.spans import find_connectors
 from ..tasks import Task
+from .corrections import with_corrections
 from .data import Corpora, Data, tags_of, to_codes, to_tokens
+from .partial import doubt_unmarked_types
 from .problem import IGNORED, TARGET, UNLABELED, Problem
 from .settings import Settings
 
@@ -66,6 +68,9 @@ def build_problem(
         settings.fit.temperature,
         seed,
     )
+    if any(record.only_types is not None for record in records):
+        problem = doubt_unmarked_types(problem, [record.only_types for record in records])
+    problem = with_corrections(problem)
     return problem.penalised(_idf(problem) ** -2) if settings.fit.idf else problem
 
 

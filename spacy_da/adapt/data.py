@@ -1,7 +1,7 @@
 """Records of all domains as one set of arrays."""
 
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, islice, repeat
@@ -14,6 +14,7 @@ from ..data.records import Record
 from ..features.neighbours import Neighbours
 from ..features.tokens import Tokens
 from ..tasks import Task
+from .labellers import Labeller
 
 RUN = 20  # texts are sampled in runs of so many, which keeps a document's sentences together
 
@@ -48,6 +49,7 @@ class Data:
     records: ndarray  # (S,): the text that each sequence is, or is in
     overflow: Neighbours
     guessed_sources: tuple[int, ...] = ()  # the numbers of Corpora.guessed_sources
+    labellers: Mapping[int, Labeller] = field(default_factory=dict)  # see adapt.corrections
 
     @cached_property
     def allowed(self) -> ndarray:

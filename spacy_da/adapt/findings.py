@@ -105,6 +105,17 @@ class ExtraTested(Finding):
 
 
 @dataclass(frozen=True)
+class LabelQuality(Finding):
+    """A source's labels, scored on the texts that the target corrects."""
+
+    name: str
+    precision: float
+    recall: float
+    size: int  # the sequences that were scored
+    confusions: list[tuple[str, str, int]]  # the right class, the source's, and how often
+
+
+@dataclass(frozen=True)
 class StepNote(Finding):
     """What a step, which may be the user's own, had to say."""
 

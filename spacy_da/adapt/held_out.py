@@ -9,15 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import ndarray
 
-from ..crf.arrays import UNKNOWN
 from ..pipeline.retyper import Decoded, Retyper
 from ..progress import stage
+from .corrections import RECURRING
 from .parallel import side_by_side
 from .problem import IGNORED, Problem
 
 MIN_LABELLED = 10  # with fewer distinct target texts, cross-validation says nothing
 _ENOUGH = 20_000  # held-out instances; further folds would add little
-_RECURRING = 8  # a text with fewer tokens may occur twice by chance
 _MIN_SOURCE_TEXTS, _HELD_SOURCE_TEXTS = 100, 300
 
 Solver = Callable[[Problem], Problem]
@@ -61,6 +60,11 @@ class HeldOut:
 
         by_fold = zip(*(member.parts for member in members), strict=True)
         return cls(members[0].truth, list(map(mixed, by_fold)))
+
+    def retyped(self, retypers: Sequence[Retyper | None]) -> "HeldOut":
+        """With another second stage in each fold."""
+        pairs = zip(self.parts, retypers, strict=False)
+        return HeldOut(self.truth, [part._replace(retyper=retyper) for part, retyper in pairs])
 
     @cached_property
     def sequences(self) -> ndarray:
@@ -136,14 +140,14 @@ def can_cross_validate(problem: Problem) -> bool:
 
 def target_folds(problem: Problem, k: int) -> list[ndarray]:
     """Folds of the target sequences that have a label. A repeated text joins its first copy."""
-    known = np.append(0, np.cumsum(problem.codes != UNKNOWN))[problem.inputs.starts]
-    sequences, tokens = problem.target[np.diff(known)[problem.target] > 0], problem.data.tokens
+    sequences = problem.target[problem.has_label(problem.codes)[problem.target]]
+    tokens = problem.data.tokens
     homes: dict[Any, int] = {}
     which = np.zeros(len(problem.parts), int)
     for n, fold in enumerate(problem.folds(sequences, k)):
         for sequence, text in zip(fold, problem.data.records[fold].tolist(), strict=True):
             words = tokens.ids[tokens.starts[text] : tokens.starts[text + 1]]
-            key = words.tobytes() if len(words) >= _RECURRING else text
+            key = words.tobytes() if len(words) >= RECURRING else text
             which[sequence] = homes.setdefault(key, n)
     return [sequences[which[sequences] == n] for n in np.unique(which[sequences])]
 
@@ -153,6 +157,7 @@ def source_slice(problem: Problem) -> ndarray:
     held = [np.empty(0, np.int64)]
     for number, sequences in problem.sources.items():
         texts = len(np.unique(problem.data.records[sequences]))
-        if texts >= _MIN_SOURCE_TEXTS and number not in problem.data.guessed_sources:
+        noisy = number in problem.data.guessed_sources or number in problem.data.labellers
+        if texts >= _MIN_SOURCE_TEXTS and not noisy:
             held.append(problem.folds(sequences, max(10, texts // _HELD_SOURCE_TEXTS))[-1])
     return np.concatenate(held)

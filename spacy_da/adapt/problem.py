@@ -156,6 +156,10 @@ class Problem:
         by_sequence = np.repeat(self.sequence_weights[sequences], self.inputs.lengths[sequences])
         return by_sequence * self.token_weights[self.tokens(sequences)]
 
+    def has_label(self, codes: ndarray) -> ndarray:
+        """(S,): whether any of a sequence's instances has a label among the (N,) codes."""
+        return np.diff(bounds(codes != UNKNOWN)[self.inputs.starts]) > 0
+
     def word_counts(self, sequences: ndarray) -> ndarray:
         """How often each of `data.tokens.words` occurs in the sequences' texts."""
         tokens, texts = self.data.tokens, np.unique(self.data.records[sequences])

@@ -71,6 +71,8 @@ class AutoSettings(Section):
     representation: str  # a recipe that every candidate starts with
     only: str | None = None  # a recipe that a starting point calls for, so that none is searched
     with_labels: list[str]  # the first is the favourite
+    with_labeller: list[str]  # the same, for a source of the target's own text with other labels
+    second_stages: list[str] = []  # steps that retype the chosen model's entities
     folds: Annotated[int, Field(ge=2)] = 4
     spread: Positive  # how far candidates usually differ, as a share of 1
     without_labels: list[list[str]]  # the recipes to blend, for each range of the entity reserve

@@ -137,6 +137,8 @@ def _finding(finding: found.Finding, verdict: Verdict) -> str:
             return f"Uses the {name}, untested." if used else f"Left the {name} aside."
         case found.ExtraTested(name, used, effect) if effect:
             return f"With the {name}: {_gain(effect)}. So {'used' if used else 'left aside'}."
+        case found.LabelQuality():
+            return _label_quality(finding, verdict)
         case found.EntityReserve(factor):
             return f"A model bent on recall finds {factor:.1f} times as many entities in your text."
         case found.UnevenWeights(effective, size):
@@ -171,6 +173,23 @@ def _finding(finding: found.Finding, verdict: Verdict) -> str:
     raise TypeError(f"{finding} has no wording")
 
 
+def _label_quality(quality: found.LabelQuality, verdict: Verdict) -> str:
+    def mistake(right: str, given: str, count: int) -> str:
+        if verdict.task.name == "ner" and "O" in (right, given):
+            return f"missed {right} ({count})" if given == "O" else f"spurious {given} ({count})"
+        return f"{given} for {right} ({count})"
+
+    scores = f"an accuracy of {_points(quality.precision)}"
+    if verdict.task.name == "ner":
+        scores = f"a precision of {_points(quality.precision)} and a recall of "
+        scores += _points(quality.recall)
+    mistakes = ", ".join(mistake(*confusion) for confusion in quality.confusions)
+    return (
+        f"On the {quality.size:,} {verdict.task.units} that you corrected, the labels of "
+        f"{quality.name} have {scores}." + f" Their main errors: {mistakes}." * bool(mistakes)
+    )
+
+
 def _figures(estimate: Estimate | None) -> dict[str, Any] | None:
     if estimate is None:
         return None
@@ -203,6 +222,7 @@ def to_json(verdict: Verdict) -> dict[str, Any]:
         "target": _figures(verdict.on_target),
         "source": _figures(verdict.on_source),
         "left_out_sources": _figures(verdict.on_left_out),
+        "label_quality": [asdict(f) for f in verdict.findings if isinstance(f, found.LabelQuality)],
         "word_shift": verdict.word_shift,
         **({"test": _before_and_after(verdict.on_test)} if verdict.on_test else {}),
     }

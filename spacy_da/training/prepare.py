@@ -11,6 +11,7 @@ from spacy.language import Language
 
 from ..adapt.build import build_problem
 from ..adapt.data import Corpora, sample_text
+from ..adapt.partial import require_outside_words
 from ..adapt.problem import Problem
 from ..adapt.settings import Settings, load_settings
 from ..data.records import Record
@@ -90,6 +91,8 @@ def prepare(request: Request, methods: Sequence[str] = (), nlp: Language | None 
     for start in request.starts:
         build = partial(start.build, build=build)
     draft = build(Materials(task, corpora, request.config, nlp, methods))
+    if task.name == "ner" and draft.incumbent is None:
+        require_outside_words(draft.problem)
     return Job(request, nlp, conventions, draft, corpora.labelled, reader.log, target, sample)
 
 

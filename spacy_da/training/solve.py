@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from ..adapt.auto import choose, named_recipe
 from ..adapt.auto.choice import Choice
+from ..adapt.corrections import label_quality
 from ..adapt.extras import with_extras
 from ..adapt.findings import Reason
 from ..adapt.held_out import CrossValidation, can_cross_validate
@@ -34,7 +35,9 @@ def solve(job: Job, method: str, budget: float | None = None, judge: bool = True
             choice = _cross_validated(job, recipe, choice)
     else:
         choice = choose(job.problem, draft.config, draft.extras, budget)
-    solved, findings = choice.problem.solved(), draft.findings
+    labellers = job.problem.data.labellers.values()
+    findings = (*(label_quality(job.problem, labeller) for labeller in labellers), *draft.findings)
+    solved = choice.problem.solved()
     if draft.teach is not None:
         solved, taught = draft.teach(solved, draft.extras)
         findings = (*findings, taught)

@@ -32,7 +32,9 @@ def possible_recipes(method: str, problem: Problem, config: Mapping[str, Any]) -
     if recipe := named_recipe(method, problem.data.task.name, config):
         return [recipe]
     menu = Menu(problem, config)
-    names = menu.with_labels if can_cross_validate(problem) else list(chain(*menu.without_labels))
+    names = list(chain(*menu.without_labels))
+    if can_cross_validate(problem):
+        names = [*menu.with_labels, *menu.with_labeller]
     return [menu.representation, *menu.candidates(names)]
 
 

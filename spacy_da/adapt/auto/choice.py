@@ -28,6 +28,11 @@ class Menu:
         self.representation = self.recipe(self.settings.representation)
         only = self.settings.only
         self.with_labels = [only] if only else self.settings.with_labels
+        self.with_labeller = [*self.settings.with_labeller, *self.with_labels[:1]]
+        given = config.get("auto", {})
+        if only or ("with_labels" in given and "with_labeller" not in given):
+            self.with_labeller = self.with_labels
+        self.second_stages = [] if only else list(map(self.recipe, self.settings.second_stages))
         self.without_labels = [[only]] if only else self.settings.without_labels
 
     def recipe(self, name: str) -> Recipe:

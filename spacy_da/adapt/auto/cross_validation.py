@@ -9,19 +9,22 @@ import numpy as np
 from numpy import ndarray
 
 from ...tasks.task import score
+from ..corrections import label_quality
 from ..extras import Extra, with_extras
-from ..findings import Estimate, ExtraTested, Finding, Reason
+from ..findings import Estimate, ExtraTested, Reason
 from ..forecast import on_new_text
 from ..held_out import CrossValidation, HeldOut, Trial, source_slice
 from ..parallel import side_by_side
 from ..problem import Problem
-from ..recipes import BASELINE, Recipe
+from ..recipes import BASELINE, Recipe, joined
 from ..resampling import estimate, resampled_scores
 from .choice import Choice, Menu, blended, keep_baseline
 
 # Expected leads over the favourite, in units of the setting `auto.spread`.
 _BASELINE_LEAD, _RIVAL_LEAD = -1.5, -1 / 3
 _BASELINE_LEAD_IF_ALIKE = 1.0
+_SECOND_STAGE_LEAD = -0.1  # it slows tagging a little, so it must show a gain
+_CLEAN = 0.97  # a labeller with this precision and recall needs no correcting
 _MIN_SHARE = 0.15  # a candidate with less is left out of the blend
 _KEEP_BASELINE, _KEEP_BASELINE_IF_ALIKE = 0.5, 0.01  # the chance of being best at which it stays
 
@@ -81,9 +84,9 @@ class _Search:
     def against(self, held_out: HeldOut, other: Candidate) -> Estimate:
         return on_new_text(self.problem, held_out.sequences, held_out.counts, other.counts)
 
-    def test_extras(self, favourite: Candidate) -> tuple[Candidate, list[Finding]]:
+    def test_extras(self, favourite: Candidate) -> tuple[Candidate, list[ExtraTested]]:
         """The favourite without each extra that it is probably better without."""
-        findings: list[Finding] = []
+        findings = []
         spread = self.menu.settings.spread
         for extra in self.menu.extras:
             others = [other for other in favourite.extras if other is not extra]
@@ -96,16 +99,35 @@ class _Search:
                 favourite = favourite if helps else without
         return favourite, findings
 
+    def second_stage(self, start: Problem, trial: Trial) -> tuple[Recipe, Trial]:
+        """The best way to retype the entities of a trial, which may be `baseline`, for none."""
+        options = [(BASELINE, trial)]
+        for recipe in self.menu.second_stages:
+            folds = [self.validation.hiding(start, fold) for fold in self.validation.folds]
+            retypers = [p.retyper for p in side_by_side(partial(recipe, fold) for fold in folds)]
+            if all(retypers):
+                options.append((recipe, Trial(*(part.retyped(retypers) for part in trial))))
+        counts = np.array([retyped.on_target.counts for _, retyped in options])
+        spread = self.menu.settings.spread
+        leads = [0] + [_SECOND_STAGE_LEAD * spread] * (len(options) - 1)
+        return options[chances(counts, leads, spread, self.problem.seed).argmax()]
+
 
 def choose_by_labels(problem: Problem, menu: Menu, alike: bool, deadline: float) -> Choice:
     search = _Search(problem, menu, deadline)
-    first, *rivals = menu.candidates(menu.with_labels) or [BASELINE]
+    qualities = [label_quality(problem, labeller) for labeller in problem.data.labellers.values()]
+    noisy = any(min(found.precision, found.recall) < _CLEAN for found in qualities)
+    # Where the words are alike, any difference is in the labels.
+    recipes = menu.candidates(menu.with_labeller if noisy or alike else menu.with_labels)
+    first, *rivals = recipes or [BASELINE]
     started = search.tried([Candidate(BASELINE, problem), search.candidate(first, menu.extras)])
     if len(started) < 2:
         problem = with_extras(problem, menu.extras)
         return keep_baseline(problem, Reason.NOTHING_ELSE, extras=menu.extras, out_of_time=True)
     baseline, favourite = started
     favourite, findings = search.test_extras(favourite)
+    if alike and favourite.extras and all(recipe.steps for recipe in recipes):
+        rivals.append(BASELINE)  # the extras may be all that there is to gain
     candidates = [favourite, *search.tried([replace(favourite, recipe=r) for r in rivals])]
 
     names = [BASELINE, *(menu.full(candidate.recipe) for candidate in candidates)]
@@ -115,46 +137,57 @@ def choose_by_labels(problem: Problem, menu: Menu, alike: bool, deadline: float)
     }
     found: dict[str, Any] = {"tried": tried, "out_of_time": search.out_of_time}
     found["held_out_baseline"] = baseline.trial.on_target
-    alike = alike and not favourite.extras
-    leads = [_BASELINE_LEAD_IF_ALIKE if alike else _BASELINE_LEAD, 0]
-    leads += [0 if alike else _RIVAL_LEAD] * (len(candidates) - 1)
-    spread = menu.settings.spread
-    counts = np.array([candidate.counts for candidate in [baseline, *candidates]])
-    odds = chances(counts, [spread * lead for lead in leads], spread, problem.seed)
+    alike = alike and not (noisy or favourite.extras or _labels_differ(favourite, baseline))
+    odds = _odds([baseline, *candidates], alike, menu.settings.spread)
     shares = _blend_shares(odds[1:])
     blend = Trial(
         *(HeldOut.blend(x, shares) for x in zip(*(c.trial for c in candidates), strict=True))
     )
-    on_target = search.against(blend.on_target, baseline)
-
-    reason = Reason.WON_ON_TARGET if on_target.gain > 0 else Reason.USUALLY_HELPS
-    if menu.settings.only:
-        reason = Reason.SUITS_START
-    elif odds[0] > (_KEEP_BASELINE_IF_ALIKE if alike else _KEEP_BASELINE):
-        reason = Reason.DOMAINS_ALIKE if alike else Reason.WEAK_EVIDENCE
-    elif estimate(blend.on_target.counts, baseline.counts, problem.seed).interval[1] < 0:
-        reason = Reason.LOST_ON_TARGET
+    reason = Reason.SUITS_START if menu.settings.only else _reason(blend, baseline, odds[0], alike)
     if reason in (Reason.DOMAINS_ALIKE, Reason.WEAK_EVIDENCE, Reason.LOST_ON_TARGET):
-        unused = tuple(replace(finding, used=False) for finding in findings)  # type: ignore
-        held_out = baseline.trial.on_target
-        return keep_baseline(problem, reason, held_out=held_out, findings=unused, **found)
+        findings = [replace(f, used=False, effect=None) if f.used else f for f in findings]
+        candidates, names, shares, blend = [baseline], [BASELINE] * 2, np.ones(1), baseline.trial
 
+    second_stage, blend = search.second_stage(candidates[0].start, blend)
     ranked = [n for n in np.argsort(-shares, kind="stable") if shares[n]]
     members = side_by_side(partial(_solved, candidates[n]) for n in ranked)
-    on_source = None
-    if len(search.validation.source):
-        on_source = estimate(blend.on_source.counts, baseline.trial.on_source.counts, problem.seed)
+    solved = second_stage(blended(members, shares[ranked].tolist()))
+    if second_stage.steps or candidates[0] is not baseline:
+        found["on_target"] = search.against(blend.on_target, baseline)
+        if len(search.validation.source):
+            on_source = blend.on_source.counts, baseline.trial.on_source.counts
+            found["on_source"] = estimate(*on_source, problem.seed)
     return Choice(
-        blended(members, shares[ranked].tolist()),
-        [(names[n + 1], float(shares[n])) for n in ranked],
-        reason,
-        extras=favourite.extras,
+        solved,
+        [(joined(names[n + 1], second_stage), float(shares[n])) for n in ranked],
+        Reason.WON_ON_TARGET if second_stage.steps and candidates[0] is baseline else reason,
+        extras=candidates[0].extras,
         held_out=blend.on_target,
-        on_target=on_target,
-        on_source=on_source,
         findings=tuple(findings),
         **found,
     )
+
+
+def _labels_differ(favourite: Candidate, baseline: Candidate) -> bool:
+    """Whether trusting the target's labels above the source's clearly wins."""
+    return estimate(favourite.counts, baseline.counts, baseline.start.seed).interval[0] > 0
+
+
+def _odds(candidates: Sequence[Candidate], alike: bool, spread: float) -> ndarray:
+    """Each one's chance of being the best. The first is the baseline, and then the favourite."""
+    leads = [_BASELINE_LEAD_IF_ALIKE if alike else _BASELINE_LEAD, 0]
+    leads += [0 if alike else _RIVAL_LEAD] * (len(candidates) - 2)
+    counts = np.array([candidate.counts for candidate in candidates])
+    return chances(counts, [spread * lead for lead in leads], spread, candidates[0].start.seed)
+
+
+def _reason(blend: Trial, baseline: Candidate, baseline_odds: float, alike: bool) -> Reason:
+    if baseline_odds > (_KEEP_BASELINE_IF_ALIKE if alike else _KEEP_BASELINE):
+        return Reason.DOMAINS_ALIKE if alike else Reason.WEAK_EVIDENCE
+    measured = estimate(blend.on_target.counts, baseline.counts, baseline.start.seed)
+    if measured.interval[1] < 0:
+        return Reason.LOST_ON_TARGET
+    return Reason.WON_ON_TARGET if measured.gain > 0 else Reason.USUALLY_HELPS
 
 
 def _solved(candidate: Candidate) -> Problem:

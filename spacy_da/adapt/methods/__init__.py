@@ -21,6 +21,7 @@ from . import (  # noqa: F401
     mean_matching,
     mixture,
     recall,
+    relabel,
     representations,
     retype,
     scl,
