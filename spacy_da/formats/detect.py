@@ -90,6 +90,8 @@ def _rows_format(text: Text, reading: Reading, by_extension: str | None) -> str:
     width = layout.usual_width(rows, reading.labelled)
     regular = [cells for cells in rows if len(cells) == width]
     columns = list(zip(*regular, strict=True)) if len(regular) >= 0.6 * len(rows) else []
+    if len(rows) == 1 and not is_delimited and not reading.labelled:
+        return by_extension or "text"  # a line of prose may well hold a word such as I-C
     if any(_are_tags(words, tags) for words in columns[:3] for tags in columns if tags != words):
         return "conll"
     are_words = sum(" " in "".join(cells) for cells in rows) <= 0.4 * len(rows)

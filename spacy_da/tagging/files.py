@@ -14,11 +14,13 @@ from typing import Any
 
 from ..data.records import Record
 from ..errors import InputError
+from ..formats.known import OUTPUTS
+from ..formats.options import check_choice
 from .annotate import batches
 from .bad_records import OnBad, setting_aside
 from .cluster import import_ray, tag_on_ray
 from .processes import map_in_processes
-from .shards import Shard, find_shards, is_folder, remove_drafts, tag_shard
+from .shards import Shard, find_shards, is_folder, remove_drafts, tag_shard, with_destinations
 from .worker import Delivery, Order, worker_for
 
 logger = logging.getLogger("spacy_da")
@@ -37,8 +39,12 @@ def tag_files(
     if ray is not None:
         import_ray()
     order = _completed(order, output)
-    by_shard = ray is not None or is_folder(output)
-    shards = find_shards(source, output, order.output_format) if by_shard else []
+    # A format that is a folder itself, as brat is, has one writer.
+    file_per_shard = is_folder(output) and not OUTPUTS[order.output_format or "jsonl"].folder
+    by_shard = ray is not None or file_per_shard
+    shards = find_shards(source) if by_shard else []
+    if file_per_shard:
+        shards = with_destinations(shards, source, output, order.output_format or "jsonl")
     with ExitStack() as stack:
         stack.callback(worker_for.cache_clear)
         stack.callback(remove_drafts, shards)
@@ -55,7 +61,7 @@ def tag_files(
             rows = (list(map(_as_tuple, batch)) for batch in work)
             done = _mapped(order, _tag_rows, rows, processes or 1, is_awaited)
         deliveries = _reporting_faults(stack.enter_context(closing(done)), on_bad)
-        if is_folder(output):
+        if file_per_shard:
             deque(deliveries, 0)  # the workers have written the files
         else:
             worker.write(deliveries, output)
@@ -69,6 +75,8 @@ def _completed(order: Order, output: str) -> Order:
     names_jsonl = output.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson"))
     if not format and (output == "-" or is_folder(output) or names_jsonl):
         format = "jsonl"
+    if format:
+        check_choice("output format", format, tuple(OUTPUTS))
     if order.labels_only and format != "jsonl":
         raise InputError(
             "--labels-only applies to JSONL. Give --output a name that ends in .jsonl."

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import InputError
+from ..formats.known import OUTPUTS
 from ..formats.sources import NOT_DATA
 from ..formats.text import suffix
 from .annotate import batches
@@ -25,22 +26,27 @@ def is_folder(output: str) -> bool:
     return output != "-" and (path.is_dir() or output.endswith(("/", "\\")))
 
 
-def find_shards(source: str, output: str, output_format: str | None) -> list[Shard]:
+def find_shards(source: str) -> list[Shard]:
     """In the order in which one process reads the folder."""
-    folder, out = (Path(name).expanduser().resolve() for name in (source, output))
+    folder = Path(source).expanduser().resolve()
     if source == "-" or not folder.is_dir():
         raise InputError(f"--ray and an output folder need a folder of shards, not {source}.")
     paths = list(_files(folder))
     if not paths or any(suffix(path) in (".ann", ".arrow") for path in paths):
         raise InputError(f"{source} holds no shards. Give a folder of JSONL or Parquet files.")
-    if not is_folder(output):
-        return [Shard(path, None) for path in paths]
+    return [Shard(path, None) for path in paths]
+
+
+def with_destinations(shards: list[Shard], source: str, output: str, format: str) -> list[Shard]:
+    """Each shard gets a file of the same name in the output folder, with the format's extension."""
+    folder, out = (Path(name).expanduser().resolve() for name in (source, output))
     if out.is_relative_to(folder) or folder.is_relative_to(out):
         raise InputError(f"The folders {source} and {output} overlap. Choose another --output.")
+    extension = (OUTPUTS[format].extensions or ".jsonl").split()[0]
     sources: dict[Path, Path] = {}
-    for path in paths:
+    for path, _ in shards:
         plain = path.with_suffix("") if path.suffix.lower() == ".gz" else path
-        name = plain.with_suffix(f".{(output_format or 'jsonl').lower()}").relative_to(folder)
+        name = plain.with_suffix(extension).relative_to(folder)
         if sources.setdefault(out / name, path) != path:
             raise InputError(f"{sources[out / name]} and {path} would both be {name}. Rename one.")
     return [Shard(path, destination) for destination, path in sources.items()]

@@ -33,6 +33,11 @@ def test_plain_text_is_a_record_per_line(load, lines):
     assert [(record.text, record.words) for record in records] == [(line, None) for line in lines]
 
 
+def test_one_line_of_prose_is_no_row_of_tags(load):
+    line = "Mice with truncated HMG I-C develop lipomas."
+    assert [record.text for record in load(line + "\n", "a.txt", labelled=False)] == [line]
+
+
 def test_format_overrides_the_guess(load):
     assert load("a/DT b/NN\n", "a.txt", labelled=False, format="TEXT")[0].text == "a/DT b/NN"
 

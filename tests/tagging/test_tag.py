@@ -152,6 +152,14 @@ def test_a_folder_of_shards_gives_a_folder(tag, flawed, tmp_path):
     assert "would both be" in tag(POS, shards.parent, "-o", tmp_path / "out")[0]
 
 
+@pytest.mark.parametrize("format, file", [("brat", "000001.ann"), ("label-studio", "a.json")])
+def test_a_folder_is_written_for_an_annotation_tool(tag, tmp_path, format, file):
+    (shards := tmp_path / "shards").mkdir()
+    (shards / "a.txt").write_text("A bank funds Oslo.\n")
+    assert tag(SAVED / "ner", shards, "-o", f"{tmp_path}/out/", "--output-format", format)[0] == 0
+    assert "Oslo" in (content := (tmp_path / "out" / file).read_text()) and "CITY" in content
+
+
 def test_mistakes_in_scaling_are_explained(tag, flawed, monkeypatch):
     assert "--processes must be" in tag(POS, flawed, "--processes", 0)[0]
     assert "folder of shards" in tag(POS, flawed, "-o", flawed.parent)[0]
