@@ -54,8 +54,9 @@ def build_problem(
         featurizer = replace(featurizer, connectors=frozenset(find_connectors(tokens)))
     featurizer, inputs = featurizer.with_block(templates, None, tokens)
     guessed = tuple(n for n, name in enumerate(names) if name in corpora.guessed_sources)
+    documents = [record.document for record in records]
     problem = Problem(
-        Data(task, labels, tokens, names, owners, corpora.overflow, guessed),
+        Data(task, labels, tokens, names, owners, corpora.overflow, guessed, documents=documents),
         featurizer,
         inputs,
         parts,

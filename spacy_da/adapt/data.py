@@ -50,6 +50,15 @@ class Data:
     overflow: Neighbours
     guessed_sources: tuple[int, ...] = ()  # the numbers of Corpora.guessed_sources
     labellers: Mapping[int, Labeller] = field(default_factory=dict)  # see adapt.corrections
+    documents: Sequence[str | None] = ()  # each text's, where the input marks them
+
+    def documents_of(self, sequences: ndarray) -> ndarray | None:
+        """Each sequence's document, numbered from 0, unless some have none."""
+        names = [self.documents[text] for text in self.records[sequences]]
+        if not names or None in names:
+            return None
+        numbers: dict[str | None, int] = {}
+        return np.array([numbers.setdefault(name, len(numbers)) for name in names])
 
     @cached_property
     def allowed(self) -> ndarray:

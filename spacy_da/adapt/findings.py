@@ -19,6 +19,25 @@ class Estimate:
         return self.score - self.baseline
 
 
+@dataclass(frozen=True)
+class Calibrated:
+    """The held-out predictions that the probabilities were fitted to."""
+
+    size: int
+    mean_probability: float  # before calibration
+    precision: float
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """What more labels would bring, by the learning curve."""
+
+    labelled: int  # texts
+    more: int
+    gain: float  # from so many more texts
+    enough: int  # the labelled texts after which so many more add next to nothing
+
+
 class Reason(Enum):
     """Why a recipe was used."""
 

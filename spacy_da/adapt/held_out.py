@@ -144,12 +144,21 @@ def target_folds(problem: Problem, k: int) -> list[ndarray]:
     tokens = problem.data.tokens
     homes: dict[Any, int] = {}
     which = np.zeros(len(problem.parts), int)
-    for n, fold in enumerate(problem.folds(sequences, k)):
+    for n, fold in enumerate(_whole_documents(problem, sequences, k)):
         for sequence, text in zip(fold, problem.data.records[fold].tolist(), strict=True):
             words = tokens.ids[tokens.starts[text] : tokens.starts[text + 1]]
             key = words.tobytes() if len(words) >= RECURRING else text
             which[sequence] = homes.setdefault(key, n)
     return [sequences[which[sequences] == n] for n in np.unique(which[sequences])]
+
+
+def _whole_documents(problem: Problem, sequences: ndarray, k: int) -> list[ndarray]:
+    """Folds that share no document, where the input marks enough documents for that."""
+    documents = problem.data.documents_of(sequences)
+    if documents is None or documents.max() + 1 < k:
+        return problem.folds(sequences, k)
+    which = documents * k // (documents.max() + 1)
+    return [sequences[which == fold] for fold in range(k)]
 
 
 def source_slice(problem: Problem) -> ndarray:

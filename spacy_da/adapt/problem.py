@@ -16,6 +16,7 @@ from ..crf.objective import FROZEN, Fit, Objective
 from ..features.consistency import add_consistency
 from ..features.featurizer import DenseView, Featurizer
 from ..features.views import CodeView
+from ..pipeline.calibration import Calibration
 from ..pipeline.retyper import Decoded, Retyper
 from ..progress import stage
 from .caching import Once, SharedResults
@@ -57,6 +58,7 @@ class Problem:
     after_fit: tuple[Callable[["Problem", Weights], Weights], ...] = ()
     notes: tuple[str, ...] = ()  # what the steps have to tell the user
     idle_steps: tuple[str, ...] = ()  # the steps that were run, and changed nothing
+    calibration: Calibration = Calibration()  # for the saved model; steps see raw probabilities
     shared_results: SharedResults = field(default_factory=SharedResults)
     _fit: Once[Fit] = field(default_factory=Once)
     _model: Once[Weights] = field(default_factory=Once)

@@ -1,5 +1,7 @@
 """How sure a score, or a difference between two scores, is."""
 
+import math
+
 import numpy as np
 from numpy import ndarray
 
@@ -8,6 +10,8 @@ from ..tasks.task import score
 from .findings import Estimate
 
 _MAX_UNITS = 2000  # more are summed in runs first, which bounds the time
+_MIN_DOCUMENTS = 5
+_Z = 1.96  # standard deviations either side, for 95%
 
 
 def resampled_scores(counts: ndarray, seed: int = 0, samples: int = 2000) -> ndarray:
@@ -25,23 +29,48 @@ def estimate(
     baseline: ndarray,
     seed: int = 0,
     groups: ndarray | None = None,
-    widening: float = 1.0,
+    shift: float = 0.0,
 ) -> Estimate:
     """One system against another, from their (units, 3) counts, by the paired bootstrap.
 
-    The units of one of the `groups` are drawn together. Both intervals grow by `widening`.
+    The units of one of the `groups` are drawn together. `shift` is uncertainty that resampling
+    cannot see. It is a standard deviation: of the score's log-odds, and of the gain as a share of
+    all that the systems disagree on.
     """
+    from scipy.special import stdtrit
+
     both = np.array([counts, baseline], float)
     after, before = score(both.sum(axis=1)).tolist()
+    n_items = max(both[0, :, 1:].sum() / 2, 1)
+    disagreement = np.abs(both[0, :, 0] - both[1, :, 0]).sum() / n_items
     if groups is not None:
         numbers = np.unique(groups, return_inverse=True)[1]
         order = np.argsort(numbers, kind="stable")
         both = np.add.reduceat(both[:, order], bounds(np.bincount(numbers))[:-1], axis=1)
     scores, others = resampled_scores(both, seed)
+    # The bootstrap of a few groups is too narrow, which Student's t makes up for.
+    freedom = max(both.shape[1] - 1, 1)
+    widening = stdtrit(freedom, 0.975) * math.sqrt(1 + 1 / freedom)
 
-    def interval(samples: ndarray, centre: float, least: float) -> tuple[float, float]:
-        ends = centre + widening * (np.quantile(samples, [0.025, 0.975]) - centre)
-        return max(float(ends[0]), least), min(float(ends[1]), 1.0)
+    def margin(samples: ndarray, at_stake: float) -> float:
+        return math.hypot(widening * samples.std(), _Z * shift * at_stake)
 
-    of_gain, of_score = interval(scores - others, after - before, -1.0), interval(scores, after, 0)
-    return Estimate(before, after, of_gain, of_score, len(counts))
+    gain, reach = after - before, margin(scores - others, disagreement)
+    of_gain = max(gain - reach, -1.0), min(gain + reach, 1.0)
+    spread = after * (1 - after)
+    variance = (margin(scores, spread) / _Z) ** 2
+    size = spread / variance if spread and variance else n_items
+    return Estimate(before, after, of_gain, _wilson(after, min(size, n_items)), len(counts))
+
+
+def _wilson(share: float, size: float) -> tuple[float, float]:
+    """The interval for a share of so many independent trials. It has a width even at 0 and 1."""
+    pull = _Z**2 / max(size, 1e-9)
+    centre = (share + pull / 2) / (1 + pull)
+    reach = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+    return max(centre - reach, 0.0), min(centre + reach, 1.0)
+
+
+def enough_documents(documents: ndarray | None) -> bool:
+    """Whether they can show how much documents differ."""
+    return documents is not None and len(np.unique(documents)) >= _MIN_DOCUMENTS

@@ -7,9 +7,10 @@ from numpy import ndarray
 
 from ..adapt.auto.choice import Choice
 from ..adapt.findings import Finding, StepNote
-from ..adapt.forecast import on_new_text
+from ..adapt.forecast import forecast, on_new_text
 from ..adapt.held_out import HeldOut
 from ..adapt.labellers import Labeller
+from ..adapt.methods.fine_tune import fine_tune
 from ..adapt.problem import Problem
 from ..adapt.weighting import uneven_weights
 from ..tasks.task import score
@@ -25,7 +26,7 @@ def unadapted(problem: Problem) -> Problem:
     alone = problem.only(problem.source)
     for sequences in problem.sources.values():
         alone = alone.scaled(sequences, 1 / problem.sequence_weights[sequences].mean())
-    return alone
+    return alone.solved_by(alone.source_model)
 
 
 def assess(
@@ -35,7 +36,7 @@ def assess(
     incumbent = Incumbent("source model" if len(plain.source) else "baseline")
     if labeller is not None:
         incumbent = Incumbent(labeller.kind, labeller.name)
-    expected, regressions = None, []
+    expected, regressions, outlook = None, [], None
     if (held_out := choice.held_out) is not None:
         sequences, before = held_out.sequences, _earlier_path(plain, choice, labeller)
         if before is not None:
@@ -43,6 +44,8 @@ def assess(
                 plain, sequences, held_out.counts, plain.counts(sequences, before)
             )
             regressions = _regressions(held_out, before)
+        if not choice.out_of_time:
+            outlook = forecast(fine_tune(plain) if len(plain.source) else plain, held_out)
     notes = map(StepNote, choice.problem.all_notes)
     weights = filter(None, [uneven_weights(choice.problem)])
     return Verdict(
@@ -53,6 +56,7 @@ def assess(
         incumbent=incumbent,
         expected=expected,
         regressions=regressions,
+        forecast=outlook,
         on_target=choice.on_target,
         on_source=choice.on_source,
         on_left_out=choice.on_left_out,

@@ -4,10 +4,11 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
 
-from ..adapt.findings import Estimate, Finding, Reason
+from ..adapt.findings import Calibrated, Estimate, Finding, Forecast, Reason
 from ..tasks import Task
 
 _NOTABLE_LOSS = 0.02  # on the source, which earns the advice to keep a model for it
+_THREE_TO_ONE = 0.674 / 1.96  # a gain of this share of its 95% margin is real at those odds
 
 
 class Answer(StrEnum):
@@ -53,6 +54,8 @@ class Verdict:
     incumbent: Incumbent
     expected: Estimate | None = None  # on the target's held-out labels, against the incumbent
     regressions: list[Regression] = field(default_factory=list)
+    forecast: Forecast | None = None
+    calibrated: Calibrated | None = None
     on_test: Estimate | None = None  # against the incumbent
     on_target: Estimate | None = None  # this and the next two are against the baseline
     on_source: Estimate | None = None
@@ -62,11 +65,18 @@ class Verdict:
     word_shift: float | None = None
     out_of_time: bool = False
     uses_start: bool = False  # whether the model builds on a base, an encoder or an extra
+    is_student: bool = False  # whether the saved model learnt from the one that was measured
     wants_text: bool = False  # whether unlabelled text was not given, and would be used
 
     @property
     def adapted(self) -> bool:
         return list(self.blend) != ["baseline"] or self.uses_start
+
+    @property
+    def is_its_own_incumbent(self) -> bool:
+        """Whether there is no earlier or plainer model to compare the new one with."""
+        kind = "baseline" if self.sizes.target else "source model"
+        return not self.adapted and self.incumbent.kind == kind
 
     @property
     def loses_on_source(self) -> bool:
@@ -83,5 +93,4 @@ class Verdict:
             return Answer.YES
         if high <= 0:
             return Answer.NO
-        # The gain is about one standard error or more above 0.
-        return Answer.PROBABLY if gain > -low else Answer.UNCLEAR
+        return Answer.PROBABLY if gain > _THREE_TO_ONE * (gain - low) else Answer.UNCLEAR

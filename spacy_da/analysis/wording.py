@@ -5,7 +5,9 @@ from dataclasses import asdict
 from typing import Any
 
 from ..adapt import findings as found
+from ..adapt.calibrating import MIN_PREDICTIONS
 from ..adapt.findings import Estimate, Reason
+from ..adapt.forecast import WORTHWHILE
 from ..adapt.held_out import MIN_LABELLED
 from .verdict import Answer, Verdict
 
@@ -15,7 +17,7 @@ _INCUMBENTS = {
     "base": "the base pipeline {name}",
     "labeller": "the labels of {name}",
     "source model": "a model trained on the source alone",
-    "baseline": "a plain model of the same labels",
+    "baseline": "a plain model trained on your labels alone",
 }
 _REASONS = {
     Reason.NAMED: "you named it",
@@ -59,37 +61,72 @@ def incumbent(verdict: Verdict) -> str:
 
 def sentences(verdict: Verdict) -> list[str]:
     """What the user must act on comes first, and how it was done comes last."""
+    return [*conclusions(verdict), *details(verdict)]
+
+
+def conclusions(verdict: Verdict) -> list[str]:
+    outcome = [_expectation(verdict), _answer(verdict), *_test(verdict), *_losses(verdict)]
+    return [*outcome, f"Next: {_advice(verdict)}"]
+
+
+def details(verdict: Verdict) -> list[str]:
     findings = (_finding(finding, verdict) for finding in verdict.findings)
-    return [*_outcome(verdict), f"Next: {_advice(verdict)}", *findings, *_method(verdict)]
+    return [*_forecast(verdict), _probabilities(verdict), *findings, *_method(verdict)]
 
 
-def _outcome(verdict: Verdict) -> Iterator[str]:
-    measure, units, expected = verdict.task.measure, verdict.task.units, verdict.expected
-    if expected:
-        low, high = map(_points, expected.score_interval)
-        yield (
-            f"Expected {measure} on your text: {_points(expected.score)} (95% interval {low} to "
-            f"{high}), against {_points(expected.baseline)} for {incumbent(verdict)}."
-        )
-        evidence = f"{_gain(expected)}, by cross-validation on {expected.size:,} labelled {units}"
+def _texts(verdict: Verdict) -> str:
+    """What the user labels, which for mentions is the sentences that hold them."""
+    return "documents" if verdict.task.units == "documents" else "sentences"
+
+
+def _against(estimate: Estimate, verdict: Verdict) -> str:
+    if verdict.is_its_own_incumbent:
+        return ""
+    return f", against {_points(estimate.baseline)} for {incumbent(verdict)}"
+
+
+def _expectation(verdict: Verdict) -> str:
+    measure, expected = verdict.task.measure, verdict.expected
+    if expected is None:
+        return f"The {measure} on your text cannot be estimated {_lack(verdict)}."
+    low, high = map(_points, expected.score_interval)
+    return (
+        f"Expected {measure} on your text: {_points(expected.score)} (95% interval {low} to "
+        f"{high}){_against(expected, verdict)}."
+    )
+
+
+def _answer(verdict: Verdict) -> str:
+    answer, expected = verdict.answer, verdict.expected
+    if verdict.is_its_own_incumbent or (answer is Answer.NO and not expected):
+        evidence = "nothing was adapted, and the model is a plain fit of the labelled data"
+    elif expected:
+        labelled = f"{expected.size:,} labelled {verdict.task.units}"
+        evidence = f"{_gain(expected)}, by cross-validation on your {labelled}"
+    elif answer is Answer.PROBABLY:
+        evidence = "your words differ from the source's, and then it usually does"
     else:
-        yield f"The {measure} on your text cannot be estimated {_lack(verdict)}."
-        evidence = {
-            Answer.PROBABLY: "your words differ from the source's, and then it usually does",
-            Answer.NO: "the model is a plain fit of the labelled data",
-        }.get(verdict.answer, "nothing could measure it")
-    yield f"Did adapting help? {verdict.answer.capitalize()}: {evidence}."
+        evidence = "nothing could measure it"
+    return f"Did adapting help? {answer.capitalize()}: {evidence}."
+
+
+def _test(verdict: Verdict) -> Iterator[str]:
     if test := verdict.on_test:
-        yield (
-            f"Test {measure}: {_points(test.score)}, against {_points(test.baseline)} for "
-            f"{incumbent(verdict)}, which is {_gain(test)}."
-        )
+        line = f"Test {verdict.task.measure}: {_points(test.score)}{_against(test, verdict)}"
+        yield f"{line}." if verdict.is_its_own_incumbent else f"{line}, which is {_gain(test)}."
+
+
+def _losses(verdict: Verdict) -> Iterator[str]:
     for worse in verdict.regressions[:_SHOWN]:
         what = f"F1 for {worse.label}" if worse.label else "recall of names new to the model"
         yield (
             f"Worse than before: the {what} fell from {_points(worse.before)} to "
             f"{_points(worse.after)}, on {worse.support:,} examples."
         )
+    if (more := len(verdict.regressions) - _SHOWN) > 0:
+        yield f"Worse than before: {more:,} more, which the verdict in meta.json lists."
+    if verdict.loses_on_source:
+        yield "Worse on text like the source's. For that, keep a model trained on the source alone."
 
 
 def _lack(verdict: Verdict) -> str:
@@ -103,25 +140,60 @@ def _lack(verdict: Verdict) -> str:
 
 
 def _advice(verdict: Verdict) -> str:
-    units, sizes = verdict.task.units, verdict.sizes
-    advice = f"label more {units} (`spacy-da suggest` picks them) and add them with --target."
+    texts, forecast, expected = _texts(verdict), verdict.forecast, verdict.expected
     if verdict.out_of_time:
-        advice = "raise --budget, so that every candidate is tried."
-    elif not sizes.target:
-        advice = f"label about 100 {units} (`spacy-da suggest` picks them) and add --target."
-    if verdict.wants_text and not verdict.out_of_time:
-        advice = f"add some thousands of unlabelled target {units} as --unlabeled."
-    if verdict.loses_on_source:
-        advice += " For text like the source, keep a model trained on the source alone."
-    return advice
+        return "raise --budget, so that every candidate is tried."
+    if expected and expected.interval[1] < 0:
+        return f"keep using {incumbent(verdict)}, which is better than the new model."
+    if verdict.wants_text:
+        return f"give some thousands of your unlabelled {texts} as --unlabeled, and train again."
+    if forecast and forecast.enough == forecast.labelled:
+        better = verdict.is_its_own_incumbent or not expected or expected.gain >= 0
+        return f"stop labelling, and use {'the new model' if better else incumbent(verdict)}."
+    amount = "100 more" if verdict.sizes.target else "about 100"
+    return (
+        f"label {amount} of your {texts} (`spacy-da suggest` picks them), and train again with "
+        "all your labels as --target."
+    )
+
+
+def _forecast(verdict: Verdict) -> Iterator[str]:
+    if (forecast := verdict.forecast) is None:
+        return
+    start = f"Another {forecast.more} labelled {_texts(verdict)} are likely to add"
+    little = f"under {_points(WORTHWHILE)} points"
+    if forecast.enough == forecast.labelled:
+        yield f"{start} {little}."
+    else:
+        yield (
+            f"{start} about {_points(forecast.gain)} points. Stop at roughly "
+            f"{round(forecast.enough, -2):,}, where {forecast.more} more would add {little}."
+        )
+
+
+def _probabilities(verdict: Verdict) -> str:
+    if fitted := verdict.calibrated:
+        items = "entities" if verdict.task.name == "ner" else "labels"
+        return (
+            f"Probabilities are calibrated on {fitted.size:,} {items} predicted in "
+            f"cross-validation, of which {fitted.precision:.0%} were right."
+        )
+    if not verdict.sizes.target:
+        cause = "there are no target labels to calibrate them on"
+    elif verdict.forecast and not verdict.is_student:
+        cause = f"cross-validation gave under {MIN_PREDICTIONS} predictions to calibrate them on"
+    else:
+        cause = "this model was not cross-validated, which leaves nothing to calibrate them on"
+    return f"Probabilities are not calibrated, and may be too high: {cause}."
 
 
 def _method(verdict: Verdict) -> Iterator[str]:
     units = verdict.task.units
     if verdict.on_left_out:
-        yield f"With each source in turn as the target: {_change(verdict.on_left_out)}."
+        change = _change(verdict.on_left_out)
+        yield f"With each source in turn as the target, adapting gave {change}."
     if source := verdict.on_source:
-        yield f"On {source.size:,} held-out source {units}, against baseline: {_change(source)}."
+        yield f"On {source.size:,} held-out source {units}, adapting gave {_change(source)}."
     line = f"Method: {chosen(verdict)}, since {_REASONS[verdict.reason]}."
     if others := [name for name in verdict.candidates if name not in verdict.blend]:
         line += f" Also tried: {', '.join(others)}."
@@ -140,7 +212,10 @@ def _finding(finding: found.Finding, verdict: Verdict) -> str:
         case found.LabelQuality():
             return _label_quality(finding, verdict)
         case found.EntityReserve(factor):
-            return f"A model bent on recall finds {factor:.1f} times as many entities in your text."
+            return (
+                f"A model trained for high recall finds {factor:.1f} times as many entities in "
+                "your text as a plain one. Well above 1 means that the plain one misses many."
+            )
         case found.UnevenWeights(effective, size):
             return f"The source has an effective sample size of {effective:,.0f} of {size:,}."
         case found.LexiconMatched(matches, labels):
@@ -216,6 +291,8 @@ def to_json(verdict: Verdict) -> dict[str, Any]:
         "before": incumbent(verdict),
         "expected": verdict.expected and _before_and_after(verdict.expected),
         "regressions": list(map(asdict, verdict.regressions)),
+        "forecast": verdict.forecast and asdict(verdict.forecast),
+        "calibration": verdict.calibrated and asdict(verdict.calibrated),
         "chosen": chosen(verdict),
         "blend": verdict.blend,
         "candidates": candidates,

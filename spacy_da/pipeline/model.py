@@ -17,6 +17,7 @@ from ..features.tokens import Tokens
 from ..features.views import View
 from ..tasks import Task
 from ..tokenization.conventions import Conventions
+from .calibration import Calibration
 from .retyper import Retyper
 
 
@@ -47,6 +48,7 @@ class Model:
     temperature: float = 1.0
     base: BaseLink | None = None
     retyper: Retyper | None = None
+    calibration: Calibration = Calibration()
 
     def knows(self, words: Sequence[str]) -> ndarray:
         return self.vocabulary.find(hash_words(words, "text")) >= 0

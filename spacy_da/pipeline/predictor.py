@@ -138,7 +138,7 @@ class Predictor:
             inputs = self.model.featurizer.inputs(replace(batch.tokens, spans=ranges[filled]))
             scores = emission_scores(self.model.weights, inputs)
             result[filled] = self.model.decoder.posterior(scores, inputs.starts).marginals
-        return result
+        return self.model.calibration.labels.of_classes(result)
 
 
 def _after_fork() -> None:

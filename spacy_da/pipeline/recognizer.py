@@ -12,6 +12,7 @@ from spacy.training import Example
 
 from ..crf.arrays import UNKNOWN, ranges
 from ..tasks.entities import OUTSIDE, find_entities, span_tags
+from .calibration import Curve
 from .component import Component
 from .factories import PROBABILITY
 from .model import Model
@@ -52,8 +53,9 @@ class EntityRecognizer(Component):
         for doc, first, end in zip(docs, edges, edges[1:], strict=False):
             doc.from_array(_ATTRIBUTES, marks[first:end])
         if self.probabilities and prediction.posterior is not None:
-            shares = prediction.posterior.of_spans(*pieces)
-            _set_probabilities(prediction, dict(zip(firsts.tolist(), shares.tolist(), strict=True)))
+            shares = self.crf.calibration.entities(prediction.posterior.of_spans(*pieces))
+            by_first_token = dict(zip(firsts.tolist(), shares.tolist(), strict=True))
+            _set_probabilities(prediction, self.crf.calibration.labels, by_first_token)
 
     def label_hosts(self, hosts: Hosts) -> ndarray:
         """(H, 2): the ENT_IOB and ENT_TYPE that `annotate` would give to Docs of these tokens."""
@@ -73,7 +75,8 @@ class EntityRecognizer(Component):
         n_taken = np.append(0, np.cumsum(taken))
         free = (n_taken[firsts] == n_taken[ends]) & (firsts >= np.append(0, ends[:-1]))
         if self.min_probability and prediction.posterior is not None:
-            free &= prediction.posterior.of_spans(*pieces) >= self.min_probability
+            shares = self.crf.calibration.entities(prediction.posterior.of_spans(*pieces))
+            free &= shares >= self.min_probability
         firsts, ends, pieces = firsts[free], ends[free], pieces[:, free]
         marks[~taken] = _OUT, 0
         inside = ranges(firsts, ends - firsts)
@@ -120,10 +123,12 @@ def _unlink_changed(batch: Batch, earlier: ndarray, marks: ndarray) -> None:
         doc.from_array(_LINKS, links[first:end])
 
 
-def _set_probabilities(prediction: Prediction, by_first_token: dict[int, float]) -> None:
+def _set_probabilities(
+    prediction: Prediction, curve: Curve, by_first_token: dict[int, float]
+) -> None:
     batch, path, posterior = prediction
     assert posterior is not None
-    chosen = np.append(posterior.marginals[np.arange(len(path)), path], 1)
+    chosen = np.append(curve(posterior.marginals[np.arange(len(path)), path]), 1)
     shares = iter(np.minimum(chosen, 1)[batch.main].tolist())
     for doc, offset in zip(batch.docs, batch.doc_starts.tolist(), strict=False):
         for token in doc:

@@ -20,6 +20,7 @@ from ..features.index import KeyIndex
 from ..features.views import CodeView, TokenVectorView, WordVectorView, view_class
 from ..tasks import get_task
 from ..tokenization.conventions import Conventions
+from .calibration import Calibration
 from .model import Model
 from .retyper import Retyper
 
@@ -66,6 +67,7 @@ def dump_model(model: Model) -> dict[str, bytes]:
         "dense": [dump_view(view, f"dense{n}") for n, view in enumerate(featurizer.views)],
         "connectors": sorted(featurizer.connectors),
         "conventions": model.conventions.to_json(),
+        "calibration": model.calibration.to_json(),
         "consistency": model.consistency,
         "temperature": model.temperature,
     }
@@ -185,6 +187,6 @@ def _assemble(settings: dict[str, Any], arrays: dict[str, ndarray]) -> Model:
         retyper = Retyper.from_state(*saved, views, len(labels) // 2)
     if "base" in settings:
         base = view_class("base-link").from_state(settings["base"], under("base."))
-    return Model(
-        task, labels, featurizer, weights, conventions, vocabulary, *numbers, base, retyper
-    )
+    calibration = Calibration.from_json(settings.get("calibration", {}))
+    optional = base, retyper, calibration
+    return Model(task, labels, featurizer, weights, conventions, vocabulary, *numbers, *optional)

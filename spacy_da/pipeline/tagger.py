@@ -11,6 +11,7 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from ..data.spacy_docs import UPOS
+from .calibration import Curve
 from .component import Component
 from .factories import PROBABILITY
 from .model import Model
@@ -47,7 +48,7 @@ class Tagger(Component):
             stays = (old[:, 0] == values[:, 0]) & (old[:, 1] != 0)
             values[stays] = old[stays]
         if posterior is not None:
-            shares = _host_probabilities(prediction)
+            shares = _host_probabilities(prediction, self.crf.calibration.labels)
             values[shares < self.min_probability] = 0
         for doc, first, end in zip(docs, edges, edges[1:], strict=False):
             doc.from_array(self._attributes, values[first:end])
@@ -60,16 +61,17 @@ class Tagger(Component):
         prediction = self.predictor.label_tokens(hosts, probabilities=self.min_probability > 0)
         tags = self._values[np.append(prediction.path, -1)[prediction.batch.main], 0]
         if self.min_probability:
-            tags[_host_probabilities(prediction) < self.min_probability] = 0
+            shares = _host_probabilities(prediction, self.crf.calibration.labels)
+            tags[shares < self.min_probability] = 0
         return tags
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
         return Scorer.score_token_attr(examples, "tag")
 
 
-def _host_probabilities(prediction: Prediction) -> ndarray:
+def _host_probabilities(prediction: Prediction, curve: Curve) -> ndarray:
     """The probability of each token's tag. Whitespace has no piece, and so takes the final 1."""
     batch, path, posterior = prediction
     assert posterior is not None
-    chosen = posterior.marginals[np.arange(len(path)), path]
+    chosen = curve(posterior.marginals[np.arange(len(path)), path])
     return np.minimum(np.append(chosen, 1), 1)[batch.main]

@@ -53,4 +53,5 @@ def export_model(problem: Problem, conventions: Conventions) -> Model:
         problem.consistency,
         problem.temperature,
         retyper=problem.retyper,
+        calibration=problem.calibration,
     )

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from ..adapt.auto import choose, named_recipe
 from ..adapt.auto.choice import Choice
+from ..adapt.calibrating import calibrate
 from ..adapt.corrections import label_quality
 from ..adapt.extras import with_extras
 from ..adapt.findings import Reason
@@ -50,7 +51,12 @@ def solve(job: Job, method: str, budget: float | None = None, judge: bool = True
         for step in recipe.steps
     }
     verdict = replace(verdict, wants_text=wants_text, uses_start=bool(job.request.starts))
-    return Solution(solved.solved(), [*steps.values()], verdict)
+    solved = solved.solved()
+    verdict = replace(verdict, is_student=draft.teach is not None)
+    if judged.held_out and not verdict.is_student and (fitted := calibrate(judged.held_out)):
+        solved = replace(solved, calibration=fitted[0])
+        verdict = replace(verdict, calibrated=fitted[1])
+    return Solution(solved, [*steps.values()], verdict)
 
 
 def _applied(job: Job, recipe: Recipe) -> Choice:

@@ -1,0 +1,71 @@
+"""Fitting a model's probabilities to how often its held-out predictions were right."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy import ndarray
+
+from ..crf.arrays import UNKNOWN
+from ..pipeline.calibration import Calibration, Curve, log_odds
+from ..tasks.entities import find_entities
+from .findings import Calibrated
+from .held_out import HeldOut
+
+MIN_PREDICTIONS = 20  # a curve through fewer would mostly be chance
+
+# The standard deviations of a prior at the curve that changes nothing. It keeps the curve finite
+# where every held-out prediction was right.
+_LOG_SLOPE_SPREAD, _INTERCEPT_SPREAD = 0.7, 1.5
+# In log-odds. A fold's model has fewer labels than the final one, and has often taught itself on
+# the documents that it is scored on, so its entities are the more overconfident. On development
+# slices, this took the calibration error from 0.09 to 0.06.
+_FINAL_MODEL_LEAD = 0.25
+
+
+def calibrate(held_out: HeldOut) -> tuple[Calibration, Calibrated] | None:
+    """None where there are too few predictions."""
+    problem = held_out.truth
+    task, gold = problem.data.task, problem.codes[problem.tokens(held_out.sequences)]
+    posteriors: list[Any] = [part.decoded(problem, True).posterior for part in held_out.parts]
+    path, known = held_out.path, gold != UNKNOWN
+    marginals = np.concatenate([posterior.marginals for posterior in posteriors], dtype=float)
+    marginals = marginals[known]
+    chosen, right = marginals[np.arange(len(marginals)), path[known]], (path == gold)[known]
+    if len(right) < MIN_PREDICTIONS:
+        return None
+    if task.classifies_spans:
+        labels = fit_curve(lambda curve: curve.of_classes(marginals).max(axis=1), right)
+    else:
+        labels = fit_curve(lambda curve: curve(chosen), right)
+    if task.name != "ner":
+        return Calibration(labels), _summary(chosen, right)
+
+    by_fold = zip(posteriors, held_out.paths, strict=True)
+    chosen = np.concatenate([p.of_spans(*find_entities(problem.labels, way)) for p, way in by_fold])
+    counts = task.counts(problem.labels, gold, path)[find_entities(problem.labels, path)[0]]
+    right, judged = counts[:, :2].T.astype(bool)
+    chosen, right = chosen[judged], right[judged]
+    if len(right) < MIN_PREDICTIONS:
+        return None
+    slope, intercept = fit_curve(lambda curve: curve(chosen), right)
+    return Calibration(labels, Curve(slope, intercept + _FINAL_MODEL_LEAD)), _summary(chosen, right)
+
+
+def fit_curve(probabilities: Callable[[Curve], ndarray], right: ndarray) -> Curve:
+    """The likeliest curve, given the probabilities that each curve gives to the predictions."""
+    from scipy.optimize import minimize
+
+    def curve_at(point: ndarray) -> Curve:
+        return Curve(float(np.exp(point[0])), float(point[1]))
+
+    def loss(point: ndarray) -> float:
+        odds = log_odds(probabilities(curve_at(point)))
+        prior = np.square(point / [_LOG_SLOPE_SPREAD, _INTERCEPT_SPREAD]).sum() / 2
+        return float(np.logaddexp(0, np.where(right, -odds, odds)).sum() + prior)
+
+    return curve_at(minimize(loss, np.zeros(2), bounds=[(-4, 4), (-20, 20)]).x)
+
+
+def _summary(probabilities: ndarray, right: ndarray) -> Calibrated:
+    return Calibrated(len(right), float(probabilities.mean()), float(right.mean()))
