@@ -53,12 +53,7 @@ class Data:
     documents: Sequence[str | None] = ()  # each text's, where the input marks them
 
     def documents_of(self, sequences: ndarray) -> ndarray | None:
-        """Each sequence's document, numbered from 0, unless some have none."""
-        names = [self.documents[text] for text in self.records[sequences]]
-        if not names or None in names:
-            return None
-        numbers: dict[str | None, int] = {}
-        return np.array([numbers.setdefault(name, len(numbers)) for name in names])
+        return document_numbers([self.documents[text] for text in self.records[sequences]])
 
     @cached_property
     def allowed(self) -> ndarray:
@@ -71,6 +66,14 @@ class Data:
         counts.add(self.tokens)
         counts.update(self.overflow)
         return counts
+
+
+def document_numbers(names: Sequence[str | None]) -> ndarray | None:
+    """From 0, in order of appearance. None unless every text's document is known."""
+    if not names or None in names:
+        return None
+    numbers: dict[str | None, int] = {}
+    return np.array([numbers.setdefault(name, len(numbers)) for name in names])
 
 
 def sample_text(

@@ -188,5 +188,5 @@ def _assemble(settings: dict[str, Any], arrays: dict[str, ndarray]) -> Model:
     if "base" in settings:
         base = view_class("base-link").from_state(settings["base"], under("base."))
     calibration = Calibration.from_json(settings.get("calibration", {}))
-    optional = base, retyper, calibration
+    optional: Any = base, retyper, calibration
     return Model(task, labels, featurizer, weights, conventions, vocabulary, *numbers, *optional)

@@ -6,9 +6,10 @@ from typing import Any
 
 from numpy import ndarray
 
+from ..adapt.data import document_numbers
 from ..adapt.findings import Estimate
 from ..adapt.problem import Problem
-from ..adapt.resampling import estimate
+from ..adapt.resampling import enough_documents, estimate
 from ..analysis.assessment import unadapted
 from ..analysis.evaluation import predict_matches
 from ..analysis.scoring import count_matches
@@ -56,10 +57,20 @@ def counts_on(job: Job, problem: Problem, gold: list[Record], base_alone: bool =
         return count_matches(predict_matches(nlp, task, gold))
 
 
-def before_and_after(job: Job, solved: Problem, gold: list[Record]) -> Estimate:
+def incumbent_counts(job: Job, solved: Problem, gold: list[Record]) -> ndarray:
     incumbent = job.draft.incumbent
     if incumbent is not None and incumbent.kind == "base":
-        before = counts_on(job, solved, gold, base_alone=True)
-    else:
-        before = counts_on(job, unadapted(job.problem), gold)
-    return estimate(counts_on(job, solved, gold), before, job.request.seed)
+        return counts_on(job, solved, gold, base_alone=True)
+    return counts_on(job, unadapted(job.problem), gold)
+
+
+def estimate_on(job: Job, gold: list[Record], counts: ndarray, other: ndarray) -> Estimate:
+    """One system against another. The test file's documents are resampled whole."""
+    documents = document_numbers([record.document for record in gold])
+    groups = documents if enough_documents(documents) else None
+    return estimate(counts, other, job.request.seed, groups)
+
+
+def before_and_after(job: Job, solved: Problem, gold: list[Record]) -> Estimate:
+    before = incumbent_counts(job, solved, gold)
+    return estimate_on(job, gold, counts_on(job, solved, gold), before)
