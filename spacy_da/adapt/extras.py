@@ -13,6 +13,7 @@ class Extra:
     name: str
     add: Callable[[Problem], Problem]
     labels_text: bool = False  # whether it also labels some of the unlabelled text
+    misleads_self_training: bool = False  # so without labels to check by, it is added afterwards
     expected_lead: float = 0.5  # what it usually adds, in units of the setting `auto.spread`
 
 

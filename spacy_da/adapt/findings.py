@@ -121,6 +121,7 @@ class ExtraTested(Finding):
     name: str
     used: bool
     effect: Estimate | None
+    on_source: bool = False  # measured on held-out source texts, for lack of target labels
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@ import pytest
 from constructed import accuracy, document, problem_of, reviews
 
 from spacy_da.adapt.auto import choose
-from spacy_da.adapt.auto.cross_validation import chances
+from spacy_da.adapt.auto.chances import chances
 from spacy_da.adapt.auto.signs import word_shift
 from spacy_da.adapt.problem import IGNORED
 from spacy_da.adapt.resampling import estimate

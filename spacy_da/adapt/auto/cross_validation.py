@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
-from ...tasks.task import score
 from ..corrections import label_quality
 from ..extras import Extra, with_extras
 from ..findings import Estimate, ExtraTested, Reason
@@ -17,7 +16,8 @@ from ..held_out import CrossValidation, HeldOut, Trial, source_slice
 from ..parallel import side_by_side
 from ..problem import Problem
 from ..recipes import BASELINE, Recipe, joined
-from ..resampling import estimate, resampled_scores
+from ..resampling import estimate
+from .chances import chances, extra_helps
 from .choice import Choice, Menu, blended, keep_baseline
 
 # Expected leads over the favourite, in units of the setting `auto.spread`.
@@ -39,22 +39,6 @@ class Candidate:
     @property
     def counts(self) -> ndarray:
         return self.trial.on_target.counts
-
-
-def chances(counts: ndarray, expected: Sequence[float], spread: float, seed: int) -> ndarray:
-    """Each candidate's probability of being the best, from its (sequences, 3) counts.
-
-    Its lead over the favourite has the prior N(expected, spread^2), and the measured lead has
-    the noise of a paired bootstrap. So a small sample moves the choice little.
-    """
-    measured, favourite = score(counts.sum(axis=1)), int(np.argmax(expected))
-    samples = resampled_scores(counts, seed)
-    noise = samples - samples[favourite]
-    noise -= noise.mean(axis=1, keepdims=True)
-    trust = spread**2 / (spread**2 + noise.var(axis=1))
-    leads = trust * (measured - measured[favourite]) + (1 - trust) * np.array(expected)
-    drawn = leads[:, None] + np.sqrt(trust)[:, None] * noise
-    return np.bincount(drawn.argmax(axis=0), minlength=len(counts)) / drawn.shape[1]
 
 
 def _blend_shares(chances: ndarray) -> ndarray:
@@ -91,11 +75,10 @@ class _Search:
         for extra in self.menu.extras:
             others = [other for other in favourite.extras if other is not extra]
             for without in self.tried([self.candidate(favourite.recipe, others)]):
-                counts = np.array([favourite.counts, without.counts])
-                lead = extra.expected_lead * spread
-                helps = chances(counts, [lead, 0], spread, self.problem.seed)[0] >= 0.5
+                counts = favourite.counts, without.counts
+                helps = extra_helps(extra, *counts, spread, self.problem.seed)
                 effect = self.against(favourite.trial.on_target, without)
-                findings.append(ExtraTested(extra.name, bool(helps), effect))
+                findings.append(ExtraTested(extra.name, helps, effect))
                 favourite = favourite if helps else without
         return favourite, findings
 

@@ -10,13 +10,14 @@ import numpy as np
 from numpy import ndarray
 
 from ...progress import stage
-from ..extras import with_extras
+from ..extras import Extra, with_extras
 from ..findings import EntityReserve, Estimate, ExtraTested, Finding, Reason
 from ..held_out import source_slice
 from ..parallel import side_by_side
 from ..problem import IGNORED, Problem
 from ..recipes import BASELINE, Recipe
 from ..resampling import estimate
+from .chances import extra_helps
 from .choice import Choice, Menu, blended, keep_baseline
 from .signs import agreement, entity_reserve
 
@@ -65,57 +66,103 @@ def _reason_to_stay(problem: Problem, alike: bool) -> Reason | None:
     return None
 
 
+class _Runs:
+    """The recipes' models, with any of the extras. A source slice is held out from them all."""
+
+    def __init__(self, start: Problem, recipes: Sequence[Recipe], held: ndarray) -> None:
+        self._start, self._recipes, self._held = start, recipes, held
+        self._members: dict[tuple[Extra, ...], list[Problem]] = {}
+
+    def members(self, extras: Sequence[Extra]) -> list[Problem]:
+        """What would lead self-training astray is added after it."""
+        extras, late = tuple(extras), [extra for extra in extras if extra.misleads_self_training]
+        if extras in self._members:
+            return self._members[extras]
+        if late:
+            earlier = self.members([extra for extra in extras if extra not in late])
+            members = side_by_side(with_extras(member, late).solved for member in earlier)
+        else:
+            hidden = with_extras(self._start, extras).hiding(self._held, IGNORED)
+            members = _run(self._recipes, hidden)
+        return self._members.setdefault(extras, members)
+
+    def counts(self, extras: Sequence[Extra]) -> ndarray:
+        return _counts(self._start, self._held, _even_blend(self.members(extras)))[0]
+
+    def test_extras(self, menu: Menu) -> tuple[tuple[Extra, ...], list[Finding]]:
+        """The extras that probably do no harm on the slice, which has the only labels there are."""
+        kept, spread, seed = menu.extras, menu.settings.spread, self._start.seed
+        if not len(self._held):
+            return kept, [ExtraTested(extra.name, True, None) for extra in kept]
+        findings: list[Finding] = []
+        for extra in menu.extras:
+            others = tuple(other for other in kept if other is not extra)
+            counts = self.counts(kept), self.counts(others)
+            helps = extra_helps(extra, *counts, spread, seed)
+            findings.append(ExtraTested(extra.name, helps, estimate(*counts, seed), on_source=True))
+            kept = kept if helps else others
+        return kept, findings
+
+    def whole(self, extras: Sequence[Extra]) -> Problem:
+        """The blend, refitted with the slice."""
+        members, parts = self.members(extras), self._start.parts
+        if len(self._held):
+            labels = self._start.codes[self._start.tokens(self._held)]
+            members = [m.relabelled(self._held, labels).replace(parts=parts) for m in members]
+        return _even_blend(side_by_side(member.solved for member in members))
+
+
 def choose_without_labels(problem: Problem, menu: Menu, alike: bool, deadline: float) -> Choice:
-    findings: list[Finding] = [ExtraTested(extra.name, True, None) for extra in menu.extras]
+    held = source_slice(problem)
+    signs: list[Finding] = []
 
     def stay(reason: Reason, **found: Any) -> Choice:
-        found |= {"extras": menu.extras, "findings": tuple(findings)}
-        return keep_baseline(with_extras(problem, menu.extras), reason, **found)
+        in_time = time.monotonic() < deadline
+        extras, tested = _Runs(problem, [BASELINE], held if in_time else held[:0]).test_extras(menu)
+        found |= {"extras": extras, "findings": (*tested, *signs)}
+        return keep_baseline(with_extras(problem, extras), reason, **found)
 
     if not menu.settings.only and (reason := _reason_to_stay(problem, alike)):
         return stay(reason)
-    represented = with_extras(menu.representation(problem), menu.extras)
+    represented = menu.representation(problem)
     if menu.settings.only:
         only = menu.recipe(menu.settings.only)
-        found: dict[str, Any] = {"extras": menu.extras, "findings": tuple(findings)}
-        return Choice(only(represented), [(menu.full(only), 1.0)], Reason.SUITS_START, **found)
+        untested = tuple(ExtraTested(extra.name, True, None) for extra in menu.extras)
+        solved, blend = only(with_extras(represented, menu.extras)), [(menu.full(only), 1.0)]
+        return Choice(solved, blend, Reason.SUITS_START, extras=menu.extras, findings=untested)
 
-    held, rung = source_slice(problem), 0
-    plain, prepared = problem.hiding(held, IGNORED), represented.hiding(held, IGNORED)
+    plain, rung = problem.hiding(held, IGNORED), 0
+    early = with_extras(represented, (x for x in menu.extras if not x.misleads_self_training))
     if menu.settings.reserves and time.monotonic() < deadline:
-        reserve = entity_reserve(plain, prepared)
+        reserve = entity_reserve(plain, early.hiding(held, IGNORED))
         rung = bisect(menu.settings.reserves, reserve)
-        findings.append(EntityReserve(reserve))
+        signs.append(EntityReserve(reserve))
     recipes = menu.candidates(menu.without_labels[rung])
     if not recipes or time.monotonic() > deadline:
         return stay(Reason.NOTHING_ELSE, out_of_time=bool(recipes))
 
     tried: dict[str, Estimate | None] = {BASELINE.name: None}
     tried |= {menu.full(recipe).name: None for recipe in recipes}
-    members = _run(recipes, prepared)
-    adapted = _even_blend(members)
-    if agreement(plain, adapted) < _MIN_AGREEMENT:
+    runs = _Runs(represented, recipes, held)
+    extras, tested = runs.test_extras(menu)
+    if agreement(plain, _even_blend(runs.members(extras))) < _MIN_AGREEMENT:
         return stay(Reason.RAN_AWAY, tried=tried)
     with stage("leaving out each source"):
-        left_out = _leave_out_sources(problem, represented, recipes, deadline)
+        left_out = _leave_out_sources(problem, early, recipes, deadline)
     if left_out and left_out.interval[1] < 0:
         return stay(Reason.LOST_ON_SOURCES, tried=tried, on_left_out=left_out)
 
     on_source = None
     if len(held):
-        after, before = _counts(problem, held, adapted, plain)
-        on_source = estimate(after, before, problem.seed)
-        labels = problem.codes[problem.tokens(held)]
-        whole = [m.relabelled(held, labels).replace(parts=problem.parts) for m in members]
-        adapted = _even_blend(side_by_side(member.solved for member in whole))
+        on_source = estimate(runs.counts(extras), _counts(problem, held, plain)[0], problem.seed)
     return Choice(
-        adapted,
+        runs.whole(extras),
         [(menu.full(recipe), 1 / len(recipes)) for recipe in recipes],
         Reason.WORDS_DIFFER,
         tried,
-        menu.extras,
+        extras,
         on_source=on_source,
         on_left_out=left_out,
-        findings=tuple(findings),
+        findings=(*tested, *signs),
         out_of_time=time.monotonic() > deadline and len(problem.sources) > 1 and not left_out,
     )

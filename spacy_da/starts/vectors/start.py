@@ -3,6 +3,7 @@
 import logging
 import os
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -53,7 +54,8 @@ class VectorsStart(Start):
         else:
             view = _stored(table, problem.data.tokens.words, settings)
         _warn_of_few_words(problem, table)
-        extra = Extra("word vectors", lambda problem: problem.with_dense_view(view))
+        add = partial(Problem.with_dense_view, view=view)
+        extra = Extra("word vectors", add, misleads_self_training=True)
         return replace(draft, extras=(*draft.extras, extra))
 
 
