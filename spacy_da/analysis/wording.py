@@ -206,9 +206,12 @@ def _finding(finding: found.Finding, verdict: Verdict) -> str:
         case found.StepNote(text):
             return text
         case found.ExtraTested(name, used, None):
-            return f"Uses the {name}, untested." if used else f"Left the {name} aside."
-        case found.ExtraTested(name, used, effect) if effect:
-            return f"With the {name}: {_gain(effect)}. So {'used' if used else 'left aside'}."
+            untested = f"The model uses the {name}, with no labels to test that by."
+            return untested if used else f"Training left the {name} aside."
+        case found.ExtraTested(name, used, effect, on_source) if effect:
+            where = f"held-out source {units}" if on_source else "your labels"
+            outcome = f"The model uses the {name}" if used else f"Training left the {name} aside"
+            return f"{outcome}. The effect on {where}: {_gain(effect)}."
         case found.LabelQuality():
             return _label_quality(finding, verdict)
         case found.EntityReserve(factor):

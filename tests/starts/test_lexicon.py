@@ -110,7 +110,7 @@ def test_mistakes(toy, tmp_path, caplog):
         train(path)
     for content, message in [
         (b" \n", "holds no entries"),
-        (b"caf\xe9", "not utf-8"),
+        (b"caf\xe9", "Cannot decode"),
         (b"a\nb\t17", "list.txt:2: .* second column"),
     ]:
         path.write_bytes(content)

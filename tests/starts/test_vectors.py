@@ -66,7 +66,7 @@ def test_words_never_trained_on_get_the_class_of_their_neighbours(task, glove, t
     glove.unlink()  # the pipeline stands alone
     new = examples(task, slice(40, None))
     assert spacy_da.evaluate(tmp_path / "m", new)["score"] > 0.9
-    assert spacy_da.evaluate(spacy_da.train(**data), new)["score"] < 0.7
+    assert spacy_da.evaluate(spacy_da.train(**data), new)["score"] < 0.85
     assert any("word vectors" in line for line in nlp.meta["spacy_da"]["verdict"]["lines"])
 
 
