@@ -65,7 +65,7 @@ def evaluate(
         task: "pos", "ner", "entity-type" or "textcat". By default it is the task of the
             pipeline's last spacy-da component. With it, any spaCy pipeline can be scored.
         errors: A file that lists every error in its context. It is JSON if its name ends in
-            .jsonl or .json, and otherwise a table.
+            .jsonl or .json, a workbook for .xlsx, and otherwise a table.
         report: An .html file for a page with the scores, the thresholds and marked-up errors.
         **reading: How files are read, such as `format`, `column`, `label_map` and `encoding`.
             The `label_map` that the model's target was read with applies too.

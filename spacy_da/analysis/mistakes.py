@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..data.records import Mention
+from ..formats.delimited import protect
+from ..formats.sheets import write_workbook
 from ..formats.text import suffix
 from ..formats.writing import write_bytes
 from .scoring import Match
@@ -98,8 +100,13 @@ def count_mistakes(mistakes: Sequence[Mistake]) -> dict[str, Any]:
 
 
 def write_mistakes(mistakes: Iterable[Mistake], path: str | os.PathLike[str]) -> None:
-    """As JSON if the name ends in .jsonl or .json, and otherwise as a table."""
+    """As JSON if the name ends in .jsonl or .json, as a workbook for .xlsx, else as a table."""
     rows, extension = [_row(mistake) for mistake in mistakes], suffix(Path(path))
+    cells = [_COLUMNS, *([_on_one_line(row[name]) for name in _COLUMNS] for row in rows)]
+    if extension == ".xlsx":
+        write_workbook(cells, workbook := io.BytesIO())
+        write_bytes([workbook.getvalue()], path)
+        return
     if extension == ".json":
         text = json.dumps(rows, ensure_ascii=False, indent=2) + "\n"
     elif extension in (".jsonl", ".ndjson"):
@@ -107,7 +114,7 @@ def write_mistakes(mistakes: Iterable[Mistake], path: str | os.PathLike[str]) ->
     else:
         stream = io.StringIO()
         table = csv.writer(stream, "excel" if extension == ".csv" else "excel-tab")
-        table.writerows([_COLUMNS, *([_cell(row[name]) for name in _COLUMNS] for row in rows)])
+        table.writerows([protect(c) if isinstance(c, str) else c for c in row] for row in cells)
         text = "\ufeff" * (extension == ".csv") + stream.getvalue()  # Excel needs it for UTF-8
     write_bytes([text.encode(errors="backslashreplace")], path)
 
@@ -129,9 +136,5 @@ def _label(item: Mention | None) -> str | None:
     return item.label if item else None
 
 
-def _cell(value: Any) -> Any:
-    """On one line, and never a formula."""
-    if not isinstance(value, str):
-        return value
-    line = " ".join(value.split())
-    return "'" * line.startswith(("=", "+", "-", "@")) + line
+def _on_one_line(value: Any) -> Any:
+    return " ".join(value.split()) if isinstance(value, str) else value

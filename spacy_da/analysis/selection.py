@@ -12,19 +12,28 @@ from scipy.sparse import csr_array
 from ..data.records import Record
 from ..tasks import Task
 
-_UNSEEN_DOUBT = 0.2  # a model is often sure, and wrong, about a word that it never saw
-_FLATTENING = 0.7  # keeps the commonest words from deciding alone
-_REPEAT = 0.5  # what a word is still worth, each time that a chosen text holds it
-_OVERHEAD, _SPAN_OVERHEAD = 1.0, 0.3  # a text costs its length, and so many mean lengths more
-_BALANCE = 0.05  # the price of squared drift from the pool, in standard deviations of merit
-# Doubtful words are entities more often than the model thinks. To get a set with the pool's true
-# entity rate, faint chances are raised by this power, and the aim is set below their mean.
-_FAINT, _ENTITY_AIM = 0.3, 0.8
-_REACH = 0.5  # standard deviations: an aim that few texts meet would leave no choice
+# These were tuned on development slices, with scripts/bench_suggest.py.
+
+# Added to the doubt about a word that training never saw, where a model is often sure and wrong.
+_UNSEEN_DOUBT = 0.2
+# A word's expected errors are raised to this power, so that the commonest do not decide alone.
+_WORTH_POWER = 0.7
+# A word keeps this share of its worth each time that a chosen text holds it.
+_REPEAT_DISCOUNT = 0.5
+# Labelling a text costs its length plus this many mean lengths, for opening and reading it.
+_TEXT_OVERHEAD, _SPAN_TEXT_OVERHEAD = 1.0, 0.3
+# The weight of the squared imbalance of the chosen set, against merit in standard deviations.
+_IMBALANCE_PENALTY = 0.05
+# Doubtful words are entities more often than the model thinks. For the chosen set to have the
+# pool's true entity rate, small probabilities are lifted by this power, and the set aims at
+# this share of their mean.
+_ENTITY_POWER, _ENTITY_AIM = 0.3, 0.8
+# That aim lies at most so many standard deviations from the mean, or few texts would meet it.
+_MAX_AIM_SHIFT = 0.5
 
 
 class Pool(NamedTuple):
-    """R texts with N instances, as a model sees them. W counts the lower-case words."""
+    """R texts as a model sees them, with N instances (tokens or spans) of W lower-case words."""
 
     lengths: ndarray  # (R,) tokens
     owners: ndarray  # (N,) each instance's text
@@ -54,23 +63,25 @@ def distinct_sample(
 
 
 def leanings(task: Task, marginals: ndarray) -> ndarray:
-    """What the chosen texts must keep at the pool's level, since training takes shares from
-    them: how entity-like each token is, or each class's probability."""
+    """How likely each token is to be in an entity, or each span's probability of each class.
+
+    Training learns the labels' shares from the chosen texts, so those must keep the pool's means.
+    """
     if task.name == "ner":
-        return np.clip(1 - marginals[:, :1], 1e-6, 1) ** _FAINT
+        return np.clip(1 - marginals[:, :1], 1e-6, 1) ** _ENTITY_POWER
     return marginals if task.classifies_spans else np.zeros((len(marginals), 0))
 
 
-def _drifts(task: Task, pool: Pool, by_text: Any) -> ndarray:
+def _imbalances(task: Task, pool: Pool, by_text: Any) -> ndarray:
     """(R, any): how far each text would pull a set from its aims, in standard deviations."""
     entities = task.name == "ner" and pool.leanings.size  # without a model there are none
     traits = np.column_stack([pool.leanings, pool.unseen]) if entities else pool.leanings
-    drifts = by_text @ (traits - traits.mean(axis=0))
-    spreads = np.maximum(drifts.std(axis=0), 1e-6)
+    imbalances = by_text @ (traits - traits.mean(axis=0))
+    spreads = np.maximum(imbalances.std(axis=0), 1e-6)
     if entities:
         shortfall = (1 - _ENTITY_AIM) * traits[:, 0].mean() * pool.lengths
-        drifts[:, 0] += shortfall * min(1, _REACH * spreads[0] / shortfall.mean())
-    return drifts / spreads
+        imbalances[:, 0] += shortfall * min(1, _MAX_AIM_SHIFT * spreads[0] / shortfall.mean())
+    return imbalances / spreads
 
 
 def choose(task: Task, pool: Pool, n: int) -> list[int]:
@@ -83,22 +94,23 @@ def choose(task: Task, pool: Pool, n: int) -> list[int]:
     places = pool.owners, np.arange(n_instances)
     by_text = csr_array((np.ones(n_instances), places), (n_texts, n_instances))
     doubts = pool.doubts + _UNSEEN_DOUBT * pool.unseen
-    worth = (pool.words.T @ doubts) ** _FLATTENING
+    worth = (pool.words.T @ doubts) ** _WORTH_POWER
     covers = (by_text @ pool.words).sign()
     sizes = np.bincount(pool.owners, minlength=n_texts)
     if task.classifies_spans:  # one label stands for many words, so its own doubt counts too
         own = np.sqrt(by_text @ doubts / np.maximum(sizes, 1))
-        per_cost = own / (pool.lengths + _SPAN_OVERHEAD * pool.lengths.mean())
+        per_cost = own / (pool.lengths + _SPAN_TEXT_OVERHEAD * pool.lengths.mean())
     else:
-        per_cost = 1 / (pool.lengths + _OVERHEAD * pool.lengths.mean())
-    drifts = _drifts(task, pool, by_text)
-    chosen, left, drift = [], sizes > 0, np.zeros(drifts.shape[1])
+        per_cost = 1 / (pool.lengths + _TEXT_OVERHEAD * pool.lengths.mean())
+    imbalances = _imbalances(task, pool, by_text)
+    chosen, left, imbalance = [], sizes > 0, np.zeros(imbalances.shape[1])
     for _ in range(min(n, left.sum())):
         merit = covers @ worth * per_cost
-        merit = merit / max(merit.std(), 1e-12) - _BALANCE * np.square(drift + drifts).sum(axis=1)
+        penalty = _IMBALANCE_PENALTY * np.square(imbalance + imbalances).sum(axis=1)
+        merit = merit / max(merit.std(), 1e-12) - penalty
         best = int(np.where(left, merit, -np.inf).argmax())
         chosen.append(best)
         left[best] = False
-        drift += drifts[best]
-        worth[covers.indices[covers.indptr[best] : covers.indptr[best + 1]]] *= _REPEAT
+        imbalance += imbalances[best]
+        worth[covers.indices[covers.indptr[best] : covers.indptr[best + 1]]] *= _REPEAT_DISCOUNT
     return chosen

@@ -28,6 +28,7 @@ from .target_record import labelled_keys, text_key, text_keys
 
 logger = logging.getLogger("spacy_da")
 
+# A longer input is sampled down to so many characters, but keeps so many candidates per pick.
 _POOL_CHARACTERS, _POOL_PER_PICK = 2_000_000, 5
 _DOCUMENT_TOKENS = 100  # few sentences are longer
 

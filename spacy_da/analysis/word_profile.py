@@ -18,12 +18,12 @@ from ..data.brackets import PENN_BRACKETS
 
 MIN_WORDS = 100  # in a text that is judged, and in a passage that is held out
 
-_KEPT_WORDS = 500
+_KEPT_WORDS = 500  # a few hundred sentences hold too few of any rarer word to compare
 _PASSAGE_SIZES = 250, 1000, 4000  # words; a short passage strays further, having fewer topics
 _PASSAGES = 12  # held out for each size
-_FAR = 0.9  # a quantile, so that one odd passage, such as a table, does not set the limit
+_LIMIT_QUANTILE = 0.9  # so that one odd passage, such as a table, does not set the limit
 _MARGIN = 0.015  # bits: new documents of one domain differ a little more than its held-out ones do
-_DRAWS = 4
+_DRAWS = 4  # simulated pairs of samples, which show the divergence that chance alone causes
 _SPACELESS = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # Thai, Lao, kana and Han: by the character
 _WORD = re.compile(rf"[{_SPACELESS}]|[^\s!-/:-@\[-`{{-\xbf\u2000-\u206f\u3000-\u303f{_SPACELESS}]+")
 _BRACKET = re.compile("|".join(PENN_BRACKETS))
@@ -97,7 +97,7 @@ def _far_passage(ids: ndarray, counts: ndarray, size: int) -> float:
         passage = np.bincount(ids[start : start + size], minlength=len(counts))
         commonest = _commonest(rest := counts - passage)
         distances.append(_distance(_grouped(passage, commonest), _grouped(rest, commonest)))
-    return max(0.0, float(np.quantile(distances, _FAR)))
+    return max(0.0, float(np.quantile(distances, _LIMIT_QUANTILE)))
 
 
 def _commonest(counts: ndarray) -> ndarray:

@@ -20,7 +20,7 @@ def evaluate(
     data: Annotated[str, Argument(metavar="DATA", help="Labelled examples.")],
     errors: Annotated[
         str | None,
-        Option(metavar="FILE", help="List each error in its context: .tsv, .csv or .jsonl."),
+        Option(metavar="FILE", help="List each error in its context: .xlsx, .csv or .jsonl."),
     ] = None,
     report: o.Report = None,
     as_json: o.Json = False,

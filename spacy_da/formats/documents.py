@@ -14,7 +14,7 @@ def read_document(path: Path, reading: Reading) -> Iterator[Record]:
     how = {"encoding": reading.options.encoding, "errors": "surrogateescape", "newline": ""}
     with open_file(path, "rt", **how) as stream:
         text = stream.read(MAX_LINE + 2).removeprefix("\ufeff")
-    reading.describe("one document")
+    reading.describe("a text per file")
     return reading.records(str(path), [(1, text)], _parse)
 
 

@@ -55,10 +55,14 @@ def write_csv(
 def write_xlsx(
     records: Iterable[Record], stream: IO[bytes], task: str, counts: Counter[str]
 ) -> None:
+    write_workbook(_table(records, task, counts), stream)
+
+
+def write_workbook(rows: list[list[Any]], stream: IO[bytes]) -> None:
+    """The first row is the header. Strings stay text, whatever they look like."""
     from openpyxl import Workbook
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
-    rows = _table(records, task, counts)
     if len(rows) > _MAX_ROWS or any(len(str(cell)) > _MAX_CELL for row in rows for cell in row):
         raise InputError(
             f"A workbook holds {_MAX_ROWS:,} rows, and {_MAX_CELL:,} characters in a cell. "

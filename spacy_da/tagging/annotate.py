@@ -18,6 +18,7 @@ from ..pipeline.component import Component
 from ..pipeline.factories import PROBABILITY
 from ..tasks import Task, get_task
 
+# A batch is large enough to hide the cost of passing it to a worker, and still takes little memory.
 _BATCH_CHARACTERS, _BATCH_RECORDS = 200_000, 1000
 _BLANK_LINE = re.compile(r"\n\s*\n")
 
@@ -46,7 +47,10 @@ def check_taggable(nlp: Language, record: Record, task: Task) -> None:
 def batches(
     records: Iterable[Record], is_awaited: Callable[[], bool] = lambda: False
 ) -> Iterator[list[Record]]:
-    """A batch ends early if its answer is awaited. What precedes a bad record is passed on."""
+    """Group the records. A batch ends early if whoever feeds the input is waiting for an answer.
+
+    The records before a bad one are yielded before its error is raised.
+    """
     batch, size = [], 0
     try:
         for record in records:

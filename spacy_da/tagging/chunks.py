@@ -145,11 +145,10 @@ class ChunkTokenizer:
         begins = bounds(list(map(len, pieces)))[:-1]
         firsts = np.searchsorted(starts, begins)
         sizes = np.searchsorted(starts, begins + list(map(len, chunks))) - firsts
-        in_context = [
-            self._may_hold_special_case(words[first : first + size])
-            for first, size in zip(firsts.tolist(), sizes.tolist(), strict=True)
-        ]
-        sizes[in_context] = 0
+        several = np.flatnonzero(sizes > 1)
+        runs = zip(firsts[several].tolist(), (firsts + sizes)[several].tolist(), strict=True)
+        in_context = [self._may_hold_special_case(words[first:end]) for first, end in runs]
+        sizes[several[in_context]] = 0
         self._chunks = np.vstack([self._chunks, np.column_stack([len(self._rows) + firsts, sizes])])
         self._rows = np.vstack([self._rows, rows])
 

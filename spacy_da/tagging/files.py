@@ -58,8 +58,11 @@ def tag_files(
         else:
             is_awaited = _stdin_is_idle if source == "-" else lambda: False
             work = batches(worker.read(source, on_bad), is_awaited)
-            rows = (list(map(_as_tuple, batch)) for batch in work)
-            done = _mapped(order, _tag_rows, rows, processes or 1, is_awaited)
+            if (processes or 1) == 1:
+                done = (worker.deliver(batch) for batch in work)
+            else:
+                rows = (list(map(_as_tuple, batch)) for batch in work)
+                done = _mapped(order, _tag_rows, rows, processes or 1, is_awaited)
         deliveries = _reporting_faults(stack.enter_context(closing(done)), on_bad)
         if file_per_shard:
             deque(deliveries, 0)  # the workers have written the files
@@ -68,7 +71,7 @@ def tag_files(
 
 
 def _completed(order: Order, output: str) -> Order:
-    """With a model path that holds in any process, and with JSONL named if it is implied."""
+    """The order with an absolute path to the model, and with JSONL named where it is implied."""
     if (folder := Path(order.model).expanduser()).is_dir():
         order = replace(order, model=str(folder.resolve()))
     format = order.output_format and order.output_format.lower()
@@ -122,7 +125,7 @@ def _stop(error: InputError, text: str) -> None:
 
 
 def _stdin_is_idle() -> bool:
-    """If it is, then whoever feeds it may be waiting for an answer."""
+    """Whether no more input has come, in which case its writer may be waiting for an answer."""
     try:
         return sys.stdin.isatty() or not select.select([sys.stdin], [], [], 0)[0]
     except (OSError, ValueError):  # no real file, or Windows, which cannot poll a pipe

@@ -1,7 +1,9 @@
 import csv
 import json
+import os
 import shutil
 
+import openpyxl
 import pytest
 import spacy
 from constructed import named, tagged
@@ -81,6 +83,9 @@ def test_the_users_text_stays_text_in_the_table_and_the_page(tmp_path):
     spacy_da.evaluate(ruler(*RULES), [named(GOLD)], task="ner", errors=table, report=page)
     rows = list(csv.DictReader(table.read_text("utf-8-sig").splitlines()))
     assert len(rows) == 4 and not rows[3]["predicted_text"].startswith("@")
+    spacy_da.evaluate(ruler(*RULES), [named(GOLD)], task="ner", errors=tmp_path / "errors.xlsx")
+    cell = openpyxl.load_workbook(tmp_path / "errors.xlsx").active["E5"]
+    assert (cell.value, cell.data_type) == ("@x", "s")
     html = page.read_text("utf-8")
     assert "<b>Monday" not in html and "&lt;b&gt;Monday" in html and ">Bob Lee<small>" in html
 
@@ -89,8 +94,10 @@ def test_the_users_text_stays_text_in_the_table_and_the_page(tmp_path):
 def test_a_browser_shows_the_page(tmp_path):
     page = tmp_path / "page.html"
     spacy_da.evaluate(SAVED / "ner", [named("A bank funds Myc/CITY <script>x")], report=page)
-    flags = ["--headless", "--no-sandbox", f"--user-data-dir={tmp_path}/profile", "--dump-dom"]
+    flags = ["--headless", f"--user-data-dir={tmp_path}/profile", "--dump-dom"]
     flags += ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
+    if hasattr(os, "geteuid") and os.geteuid() == 0:  # Chromium will not start as root without it
+        flags.append("--no-sandbox")
     dom = python(*flags, page.as_uri(), executable="chromium")
     assert "<circle" in dom and '<mark class="error"' in dom and "<script" not in dom
 
