@@ -5,12 +5,15 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from ..data.records import Record
-from .column_layout import COMMENT, DOCSTART, find_layout, is_tag_like
+from .column_layout import find_layout
 from .comments import apply_comments, comment_lines
 from .reading import Reading
 from .text import Text
-from .word_labels import WordLabels, apply_word_weights, word_labels
+from .token_rows import COMMENT, DOCSTART
+from .word_labels import WordLabels, apply_word_weights, is_entity_tag, is_tag_like, word_labels
 
+_SPACED_TAG = re.compile(r" [BI]-\S+( [^\s-]+)+$")
+_NO_WORD = re.compile(r"#\S.*|<.+>|([-=*_])\1{3,}|\S+( \S+){2,}")  # a comment, markup, a rule
 _NOT_SPACING = bytes(set(range(256)) - set(b" \t\n"))
 
 
@@ -25,12 +28,12 @@ class _Parser:
         self.text, self.reading = text, reading
         self.layout = layout = find_layout(text, reading)
         self.labels = WordLabels(reading, layout.labels)
-        self.ids = {index: "" for index in (layout.document, layout.sentence) if index is not None}
+        self.ids = dict.fromkeys(layout.ids, "")
         self.document: str | None = None
         self.row_spacing = (layout.separator * (layout.width - 1) + "\n").encode()
 
     def sentences(self) -> Iterator[tuple[int, str]]:
-        if self.layout.header or self.layout.quoted or self.layout.sentence is not None:
+        if self.layout.header or self.layout.quoted or self.layout.ids:
             yield from self._runs(self.text.lines(), 1)
             return
         for number, block in self.text.blocks():
@@ -54,7 +57,7 @@ class _Parser:
         cells = layout.split(line)
         if not any(cells):
             return None
-        if cells == layout.header or line in layout.titles[:1]:
+        if cells == layout.header or cells in layout.titles[:1]:
             del layout.titles[:1]
             self.reading.count("header and title rows skipped")
             return None
@@ -113,7 +116,8 @@ class _Parser:
             return False
         cells = self._fitted(line)
         is_token = cells is not None and cells[self.layout.word] == "#"
-        prose = not (is_token and ("\t" in line or self._is_labelled(cells or [])))
+        any_tag_fits = line[1] == "\t" and (self.layout.label is None or self.reading.task == "pos")
+        prose = not (is_token and (any_tag_fits or self._is_labelled(cells or [])))
         self.reading.count("comment lines skipped", prose)
         return prose
 
@@ -126,9 +130,10 @@ class _Parser:
             return cells
         if layout.header and max(layout.word, layout.label or 0) < len(cells) < layout.width:
             return cells + [""] * (layout.width - len(cells))
-        # The last of these reads a word that holds spaces, in a file with spaces for tabs.
+        # The last two read a label, or a word, that holds spaces in a file with spaces for tabs.
         for other in (
             re.split(" *\t[ \t]*", line.strip(" \t")),
+            line.split(None, layout.width - 1) if _SPACED_TAG.search(line) else [],
             line.strip().rsplit(None, layout.width - 1),
         ):
             if len(other) == layout.width and self._is_labelled(other):
@@ -141,18 +146,24 @@ class _Parser:
         label = cells[-1 if self.layout.label is None else self.layout.label]
         return label in self.layout.labels or is_tag_like(label)
 
+    def _is_odd(self, line: str, cells: list[str]) -> bool:
+        """Whether a row of another width is no token's, rather than one with cells left out."""
+        layout = self.layout
+        if len(cells) == 1 or layout.label is None:
+            return layout.separator not in line.strip(" ") and bool(_NO_WORD.fullmatch(line))
+        is_long = len(cells) > max(layout.label, layout.word + 1)
+        return is_long and (cells[layout.label] not in layout.labels or layout.separator == " ")
+
     def _cells(self, line: str) -> list[str] | None:
         """A token's cells, with empty ones where the row is short. None if it holds no token."""
         layout = self.layout
         if (cells := self._fitted(line)) is None:
             cells = layout.split(line)
-            if line.startswith(" ") and layout.separator == " " and cells[-1] in layout.labels:
+            if len(cells) == 1 and cells[0] in layout.labels and is_entity_tag(cells[0]):
                 cells = [""]  # the token was a space
-            elif (
-                layout.label is not None
-                and len(cells) > max(layout.label, layout.word + 1)
-                and (cells[layout.label] not in layout.labels or layout.separator == " ")
-            ):
+            elif line.startswith(" ") and layout.separator == " " and cells[-1] in layout.labels:
+                cells = [""]
+            elif self._is_odd(line, cells):
                 self.reading.skip_line(self.text.name, line)
                 return None
             cells = (cells + [""] * layout.width)[: layout.width]

@@ -7,28 +7,28 @@ so it is read as the simplest layout that holds the task's labels.
 import re
 from collections.abc import Sequence
 
-from ..data.spacy_docs import UPOS
 from . import inline, names
-from .column_layout import DOCSTART, data_lines, find_separator, is_tag_like
+from .delimited import Dialect
 from .known import FORMATS, format_of_extension
 from .penn import BANNER
 from .reading import Reading
 from .text import Text
-from .word_labels import is_entity_tag, is_typed
+from .token_rows import DOCSTART, Layout
+from .word_labels import is_entity_tag, is_tag_like
 
-_PENN_TAGS = (
-    "CC CD DT EX FW IN JJ JJR JJS MD NN NNS NNP NNPS PDT POS PRP PRP$ RB RBR RBS RP TO UH VB VBD "
-    "VBG VBN VBP VBZ WDT WP WRB HYPH -LRB- -RRB- . , : `` ''"
-)
-_POS_TAGS = UPOS.union(_PENN_TAGS.split())
 _FULL_STOPS = frozenset(".!?。！？।؟")
+# Entity tags in capitals, and Penn's and the universal tags of nouns and verbs. None is a word.
+_SURE_TAG = re.compile(r"[BI][-_][A-Z]{3}.*|NNP?S?|VB[DGNPZ]?|NOUN|PROPN|VERB")
 # A first line that may be the top of a sentence's rows, or of a tree, rather than a text.
-_OPENS_BLOCK = re.compile(r"# ?(\w+( id)? =|new(doc|par)\b)|-DOCSTART-|\( ?\(|\(ROOT|\[$|\{$")
+_OPENS_BLOCK = re.compile(
+    r"# ?(\w+( id)? =|new(doc|par)\b)|-DOCSTART-|\( ?\(|\(ROOT|\[$|\{$|\S+(\t\S+)+$"
+    rf"|(\S+ ){{1,4}}(O|DT|DET|IN|ADP|JJ|ADJ|RB|ADV|PRP|PRON|B-[a-z]+|{_SURE_TAG.pattern})$"
+)
 
 
 def detect(text: Text, reading: Reading) -> str:
-    first = text.sample[0]
-    if _OPENS_BLOCK.match(first) or _ends_in_tag(first):
+    """The name of the format, from the text's opening lines."""
+    if _OPENS_BLOCK.match(text.sample[0]):
         text.look_through_block()
     by_extension = format_of_extension(text.extension)
     if by_extension not in (None, "conll", "table"):
@@ -37,26 +37,26 @@ def detect(text: Text, reading: Reading) -> str:
     for name, format in FORMATS.items():
         if format.mark and format.mark(opening):
             return name
-    if joined := _joined_format(text, reading):
+    if text.extension != ".csv" and (joined := _joined_format(text, reading)):
         return joined
-    return by_extension if by_extension == "conll" else _rows_format(text, reading, by_extension)
+    if by_extension == "conll" or text.sample[0].startswith(DOCSTART):
+        return "conll"
+    return _rows_format(text, reading) or by_extension or "text"
 
 
-def _ends_in_tag(line: str) -> bool:
-    cells = line.split()
-    if "\t" in line:
-        return len(cells) == line.count("\t") + 1 and any(map(is_tag_like, cells[1:]))
-    return 1 < len(cells) < 6 and (cells[-1] in ("O", "DT", "NNP", "PRP") or is_typed(cells[-1]))
-
-
-def _are_tags(words: Sequence[str], tags: Sequence[str]) -> bool:
+def _are_tags(words: Sequence[str], tags: Sequence[str], in_sentences: bool) -> bool:
     """Whether these are beyond doubt the words' tags, and not currencies, units or more words."""
-    has_full_stop = not _FULL_STOPS.isdisjoint(words)
-    if sum(map(is_entity_tag, tags)) >= 0.8 * len(tags):
-        return any(map(is_typed, tags)) or has_full_stop or tags.count("O") > 5
-    if sum(tag in _POS_TAGS for tag in tags) >= 0.8 * len(tags):
-        return len(_POS_TAGS.intersection(tags)) > 2 - has_full_stop
-    return has_full_stop and len(tags) >= 20 and len(set(tags)) <= 0.6 * len(set(words))
+    look_like_tags = len(tags) > 1 and sum(map(is_tag_like, tags)) > 0.8 * len(tags)
+    if look_like_tags and any(map(_SURE_TAG.fullmatch, tags)):
+        return True
+    if not in_sentences:
+        return False
+    has_stops = 0 < sum(word in _FULL_STOPS for word in words) <= len(words) / 2
+    # In running text words come again, and tags much more so.
+    repeat = 3 < len(set(tags)) < 0.6 * len(set(words)) and 20 <= len(set(words)) < 0.9 * len(words)
+    if look_like_tags:
+        return has_stops or repeat or ("O" in tags and all(map(is_entity_tag, tags)))
+    return has_stops and (repeat or (".", ".") in zip(words, tags, strict=True))
 
 
 def _joined_format(text: Text, reading: Reading) -> str | None:
@@ -68,63 +68,62 @@ def _joined_format(text: Text, reading: Reading) -> str | None:
         if len(pairs) > max(1, 0.7 * len(items)):
             words, tags = zip(*pairs, strict=True)
             could_be = all(map(is_tag_like, tags)) or len(set(tags)) < len(tags) / 2
-            if _are_tags(words, tags) or (needs_tags and could_be and text.extension != ".csv"):
+            if _are_tags(words, tags, in_sentences=True) or (needs_tags and could_be):
                 return format
     return None
 
 
-def _rows_format(text: Text, reading: Reading, by_extension: str | None) -> str:
-    """Choose among a token per row, a text per row of a table, and a text per line."""
-    if text.sample[0].startswith(DOCSTART):
-        return "conll"
-    lines = data_lines(text)[:500]
-    layout = find_separator(lines)
-    rows = [cells for line in lines if (cells := layout.split(line))]
+def _rows_format(text: Text, reading: Reading) -> str | None:
+    """Whether a row holds a token or a text, if anything but the extension tells."""
     if reading.task == "textcat" and any(line.startswith("# label =") for line in text.sample):
         return "conll"
-    if heading := _heading(rows, layout.separator, by_extension):
-        return heading
-    is_delimited = layout.separator != " "
+    layout, rows = Layout.of_sample(text, reading)
+    is_delimited, is_table = layout.separator != " ", text.extension in (".csv", ".tsv", ".tab")
+    for cells in rows[: 6 if is_table else 1] if is_delimited else ():
+        if format := _format_of_header(cells, rows):
+            return format
     if reading.task == "textcat" and reading.labelled:
-        return "table" if is_delimited else by_extension or "text"
-    width = layout.usual_width(rows, reading.labelled)
-    regular = [cells for cells in rows if len(cells) == width]
-    columns = list(zip(*regular, strict=True)) if len(regular) >= 0.6 * len(rows) else []
-    if len(rows) == 1 and not is_delimited and not reading.labelled:
-        return by_extension or "text"  # a line of prose may well hold a word such as I-C
-    if any(_are_tags(words, tags) for words in columns[:3] for tags in columns if tags != words):
-        return "conll"
-    are_words = sum(" " in "".join(cells) for cells in rows) <= 0.4 * len(rows)
+        return "table" if is_delimited else None
+    columns = layout.columns(rows)
     if reading.labelled:
-        repeats = any(len(set(cells)) < len(cells) or is_tag_like(cells[0]) for cells in columns)
-        could_be = is_delimited or reading.options.column or (width > 1 and repeats)
-        return "conll" if are_words and could_be else by_extension or "text"
-    if columns and are_words and _are_sentences(text, columns, layout.separator):
-        return "conll"
-    return by_extension or "text"
-
-
-def _heading(rows: list[list[str]], separator: str, by_extension: str | None) -> str | None:
-    """The format that a header among the first rows names the columns of."""
-    for cells in rows[: 6 if by_extension else 1] if separator != " " else ():
-        if len(cells) < 2 or any(len(cell.split()) > 3 for cell in cells):
-            continue
-        if names.find(names.WORD[:3], cells) and names.find(names.TOKEN_COLUMNS, cells):
+        if any("O" in cells for cells in columns[1:]):
             return "conll"
-        if names.find(names.SPANS, cells) or "annotation_id" in cells:
-            return "table"
-        if not by_extension and "text" in cells and names.find(["id", "label"], cells):
-            return "table" if not any(is_entity_tag(row[-1]) for row in rows) else None
-    return None
+        repeats = any(len(set(cells)) < len(cells) or is_tag_like(cells[0]) for cells in columns)
+        could_be = is_delimited or reading.options.column or (layout.width > 1 and repeats)
+        are_words = sum(" " in "".join(cells) for cells in rows) <= 0.4 * len(rows)
+        return "conll" if are_words and could_be else None
+    if is_table and (_has_cell_of_lines(text) or text.extension == ".csv" and not is_delimited):
+        return None
+    return "conll" if _are_tokens(text, layout, columns) else None
 
 
-def _are_sentences(text: Text, columns: list[tuple[str, ...]], separator: str) -> bool:
-    """Whether blank lines part rows of single words, as they do in a file of tokens."""
-    content = "\n".join(text.head).lstrip("\n")
-    if "\n\n" not in content + "\n" or separator in ",;":
-        return False
-    if len(columns) > 1:
-        return separator == "\t" and any(all(map(is_tag_like, cells)) for cells in columns[1:])
-    words = columns[0]
-    repeat = len(words) >= 50 and len(set(words)) < 0.9 * len(words)
-    return text.extension == ".tsv" or repeat or not _FULL_STOPS.isdisjoint(words)
+def _format_of_header(cells: list[str], rows: list[list[str]]) -> str | None:
+    if len(cells) < 2 or any(len(cell.split()) > 3 for cell in cells):
+        return None
+    if names.find(names.WORD[:3], cells) and names.find(names.TOKEN_COLUMNS, cells):
+        return "conll"
+    has_texts = "text" in cells and names.find(["id", "label"], cells)
+    if has_texts and sum(row[-1] == "O" for row in rows) < len(rows) / 4:
+        return "table"
+    return "table" if names.find((*names.SPANS, "annotation_id"), cells) else None
+
+
+def _has_cell_of_lines(text: Text) -> bool:
+    """Two quotes that are tokens enclose lines too, but the second of them opens its line."""
+    rows = Dialect("," if text.extension == ".csv" else "\t").sample(text.opening)
+    quoted = [cell for _, cells in rows for cell in cells if "\n" in cell]
+    return sum(not cell.endswith(("\n", "\t")) for cell in quoted) > len(quoted) / 2
+
+
+def _are_tokens(text: Text, layout: Layout, columns: list[tuple[str, ...]]) -> bool:
+    """Whether rows that need no labels are those of a corpus, with a word in each."""
+    below = text.head[text.head.index(text.sample[0]) :]
+    in_sentences = any(not line.strip(layout.separator) for line in below)
+    for index, words in enumerate(columns[:3]):
+        if sum(" " in word for word in words) > len(words) / 5:
+            return False
+        others = columns[index + 1 :] or columns[:index][:1]  # the tags may stand first
+        if any(_are_tags(words, tags, in_sentences) for tags in others):
+            return True
+    is_corpus = text.extension == ".tsv" or any(not _FULL_STOPS.isdisjoint(c) for c in columns)
+    return len(columns) == 1 and in_sentences and is_corpus

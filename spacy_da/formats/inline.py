@@ -74,7 +74,8 @@ def read_fasttext(text: Text, reading: Reading) -> Iterator[Record]:
 
     def parse(line: str) -> Record:
         label = one_class(_FASTTEXT_LABEL.findall(line), reading) if reading.labelled else None
-        return Record(_FASTTEXT_LABEL.sub("", line).strip(), label=label)
+        content = _FASTTEXT_LABEL.sub("", line).partition(" __comment__")[0]  # as doccano adds
+        return Record(content.strip(), label=label)
 
     return reading.records(text.name, text.numbered(), parse)
 

@@ -20,7 +20,9 @@ _SEVERAL_LINES = re.compile(r'\s*(\[(?!\s*")|\{\s*$|\{.*[,\[{]\s*$)')
 
 
 def read_jsonl(text: Text, reading: Reading) -> Iterator[Record]:
-    is_whole = _SEVERAL_LINES.match(text.sample[0])
+    first = text.sample[0].strip()
+    lists_texts = text.extension == ".json" and not text.sample[1:] and first.endswith('"]')
+    is_whole = lists_texts or _SEVERAL_LINES.match(first)
     return _read_values(text.name, _items(text) if is_whole else text.numbered(), reading, "JSON")
 
 

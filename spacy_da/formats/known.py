@@ -49,7 +49,9 @@ FORMATS = {
         standoff.read_pubtator, extensions=".pubtator", mark=_opens_with(r"\s*[^|\s]+\|t\|")
     ),
     "text": Format(_read_lines),
-    "fasttext": Format(inline.read_fasttext, mark=_opens_with(r"\s*__label__\S")),
+    "fasttext": Format(
+        inline.read_fasttext, mark=_opens_with(r"\s*__label__\S|.*\s__label__\S+ *(\n|$)")
+    ),
     "webanno": Format(webanno.read_webanno, mark=_opens_with(r"\s*#FORMAT=WebAnno TSV 3")),
     "bioc": Format(
         jsonl.read_bioc_xml,

@@ -23,7 +23,7 @@ LABEL = {
 }
 ANY_LABEL = tuple(name for names in LABEL.values() for name in names)
 TOKEN_COLUMNS = (*ANY_LABEL, *SENTENCE_ID)  # what stands beside the words in a table of tokens
-NOT_TEXT = {*ANY_LABEL, *SPANS, *DOCUMENT_ID, "id", "weight", "answer", "offsets"}
+NOT_TEXT = {*ANY_LABEL, *SPANS, *DOCUMENT_ID, "id", "weight", "offsets"}
 
 
 @lru_cache(maxsize=1024)

@@ -45,6 +45,7 @@ _CAUSES = {
     "bytes": "bytes",
     "tokens": "tokens",
 }
+_MISFIT, _WITH_SPACES, _EXACT = range(3)  # how well a span fits the words of its text
 _COUNTED_DIFFERENTLY = re.compile("[\r\U00010000-\U0010ffff]")
 
 
@@ -60,8 +61,8 @@ def place(
     mentions = _counted(record, spans, counting)
     if any(span.text is not None for span in spans):
         return _confirmed(record, spans, mentions, reading) + found
-    if not chosen and (record.words or _COUNTED_DIFFERENTLY.search(record.text)):
-        _check_counting(record, spans, mentions, counting)
+    if not chosen and spans:
+        _check_counting(record, spans, mentions, counting, reading)
     return mentions + found
 
 
@@ -110,26 +111,45 @@ def _spells(text: str, mention: Mention, expected: str) -> bool:
 
 
 def _check_counting(
-    record: Record, spans: Sequence[Span], mentions: list[Mention], counting: str
+    record: Record, spans: Sequence[Span], mentions: list[Mention], counting: str, reading: Reading
 ) -> None:
-    """Refuse offsets that miss the words' edges where another way of counting hits them all."""
-    wrong = [index for index, mention in enumerate(mentions) if not _fits(record.text, mention)]
-    for other in ("characters", "utf-16", "no-cr", "utf-16-no-cr", "tokens") if wrong else ():
-        better = _counted(record, spans, other)
-        if all(_fits(record.text, mention) for mention in better):
-            span, given, meant = spans[wrong[0]], mentions[wrong[0]], better[wrong[0]]
-            raise BadRecord(
-                f"offsets {span.start}-{span.end} give {quote(record.text[given[0] : given[1]])}, "
-                f"but {quote(record.text[meant[0] : meant[1]])} if they count {_CAUSES[other]}. "
-                f"Pass --offsets {other} if they do, or --offsets {counting} if not.",
-                span.row,
-            )
+    """Refuse offsets that fit the words better if they count in another way.
+
+    Where two ways fit equally well, some other record of the input must tell them apart.
+    """
+    fit = [_fit(record.text, mention) for mention in mentions]
+    is_settled = counting != "characters" or record.words or reading.is_from_python
+    if min(fit) == _EXACT and (is_settled or not _COUNTED_DIFFERENTLY.search(record.text)):
+        return
+    tried = [mentions]
+    for other in _CAUSES:
+        if (rival := _counted(record, spans, other)) in tried:
+            continue
+        tried.append(rival)
+        rival_fit = [_fit(record.text, mention) for mention in rival]
+        if sum(rival_fit) < sum(fit) or min(rival_fit) == _MISFIT:
+            reading.settle(other)
+            continue
+        index = next(i for i, mention in enumerate(mentions) if mention != rival[i])
+        span, given, meant = spans[index], mentions[index], rival[index]
+        error = (
+            f"offsets {span.start}-{span.end} give {quote(record.text[given[0] : given[1]])}, "
+            f"but {quote(record.text[meant[0] : meant[1]])} if they count {_CAUSES[other]}. "
+            f"Pass --offsets {other} if they do, or --offsets {counting} if not."
+        )
+        if other == "bytes" and min(fit) > _MISFIT:  # too rare a way to doubt a mere space for
+            continue
+        if sum(rival_fit) > sum(fit):
+            raise BadRecord(error, span.row)
+        if not is_settled:
+            reading.doubt(other, error)
 
 
-def _fits(text: str, mention: Mention) -> bool:
+def _fit(text: str, mention: Mention) -> int:
     covered = text[mention.start : mention.end]
-    is_inside = 0 <= mention.start < mention.end <= len(text)
-    return is_inside and covered == covered.strip() and not mention.cuts_word(text)
+    if not 0 <= mention.start < mention.end <= len(text) or mention.cuts_word(text):
+        return _MISFIT
+    return _EXACT if covered == covered.strip() else _WITH_SPACES if covered.strip() else _MISFIT
 
 
 def _search(text: str, spans: Sequence[Span], reading: Reading) -> list[Mention]:

@@ -22,6 +22,7 @@ NEW_DOCUMENT = "new"
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _NOT_LABELLED = "texts without labels skipped"
+_EMPTY_CELLS = ("NaN", "nan", "<NA>", "#N/A")  # as data frames and spreadsheets write them
 _COUNTED = {
     "pos": (("tagged word", "tagged words"), ("kind", "kinds")),
     "ner": (("entity", "entities"), ("type", "types")),
@@ -70,7 +71,9 @@ class Reading:
         self.counts: Counter[str] = Counter()
         self.negative_classes: set[str] = set()  # such as NOT_SPAM, from a rejected SPAM
         self.fields_without_labels: list[str] = []  # those of the last row in which none were found
-        self.doubt: str | None = None  # an error, unless the rest of the input clears it
+        self.is_from_python = False
+        self._doubts: dict[str, str | None] = {}  # an error for each question, until it is settled
+        self._place = "", 0  # the file and line that are being read
         self._renamed: dict[str | None, str | None] = {None: None}
         self._notes: set[str] = set()
         self._layouts: dict[str, None] = {}  # a set that keeps its order
@@ -82,6 +85,7 @@ class Reading:
         """Parse and check each piece of input, given with its line or row number."""
         document = None
         for number, raw in pieces:
+            self._place = name, number
             try:
                 if isinstance(raw, str):
                     self.check_decoded(raw)
@@ -129,6 +133,13 @@ class Reading:
             self._notes.add(choice)
             logger.warning("%s: %s", name, choice)
 
+    def doubt(self, question: str, error: str) -> None:
+        """Stop with this error at the end of the input, unless some record settles the question."""
+        self._doubts.setdefault(question, "{}:{}: {}".format(*self._place, error))
+
+    def settle(self, question: str) -> None:
+        self._doubts[question] = None
+
     def skip_line(self, name: str, line: str) -> None:
         """Count a line that is neither a record's nor a comment, and show the first."""
         self.count("odd lines skipped")
@@ -164,8 +175,8 @@ class Reading:
         for what, number in self.counts.items():
             if texts or what != _NOT_LABELLED:
                 logger.warning("%s: %s: %s", name, what, f"{number:,}")
-        if self.doubt:
-            raise InputError(f"{name}: {self.doubt}")
+        if doubt := next(filter(None, self._doubts.values()), None):
+            raise InputError(doubt)
         was_read = self._first_unlabelled or len(self._renamed) > 1
         if self.labelled and was_read and not (texts if self.task == "ner" else labels):
             raise InputError(f"{self._first_unlabelled or name}: {self._missing_labels()}")
@@ -237,7 +248,7 @@ class Reading:
         return record
 
     def _fit_class(self, record: Record) -> Record | None:
-        if self.labelled and not record.label:
+        if self.labelled and (not record.label or record.label in _EMPTY_CELLS):
             self._skip_unlabelled(record)
             return None
         record.label = self._rename(record.label) if self.labelled else None

@@ -1,32 +1,25 @@
 """A record from named fields: a JSON object, a table's row or a dataset's."""
 
+import json
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
-from ..data.records import Record
+from ..data.records import Mention, Record
 from . import names
 from .classes import as_label, one_class
-from .offsets import Span, place
+from .offsets import place
 from .reading import NEW_DOCUMENT, BadRecord, Reading, quote
+from .span_fields import as_list, parse_spans
 from .tools import in_plain_fields, prodigy
 from .word_labels import WordLabels, apply_word_weights
 
 Row = dict[str, Any]
 
-_WHOLE = re.compile(r"(-?[0-9]{1,12})(?:\.0)?")
-_ID_OR_FILE_NAME = re.compile(r"[\w.:/-]*\d[\w.:/-]*|\S+\.[a-z]{2,4}|", re.ASCII)
-_SPAN_LABEL = (
-    "label",
-    "labels",
-    "type",
-    "entity_type",
-    "entity_group",
-    "category",
-    "tag",
-    "entity",
+_ID_OR_FILE_NAME = re.compile(
+    r"[\w.:/-]*\d[\w.:/-]*|\S+\.[a-z]{2,4}|.+\.(pdf|txt|docx?|html?|xml|json|eml)|", re.ASCII
 )
-_SPAN_TEXT = ("text", "name", "mention", "span", "word", "value", "entity")
 
 
 class RowParser:
@@ -195,20 +188,12 @@ class RowParser:
         self, record: Record, row: Row, tokens: list[Any], places: list[int], moved: bool
     ) -> None:
         reading = self.reading
+        asked = prodigy.is_row(row) and prodigy.asks_of_spans(row)
         given = self._given_labels(row, tokens)
         if given is None:
             return
-        if isinstance(given, dict) and isinstance(given.get("start"), list):  # spans by column
-            given = [
-                dict(zip(given, span, strict=True)) for span in zip(*given.values(), strict=False)
-            ]
-        elif isinstance(given, dict):  # each type with the texts of its entities
-            listed = (
-                (label, [some] if isinstance(some, str) else some) for label, some in given.items()
-            )
-            given = [
-                [text, label] for label, some in listed if isinstance(some, list) for text in some
-            ]
+        if isinstance(given, dict):
+            given = as_list(given, record.text)
         if not all(isinstance(span, dict | list | tuple) for span in given):
             self._tag_words(record, given, places)
             return
@@ -220,10 +205,11 @@ class RowParser:
         unknown = (
             row.pop("unknown") if reading.labelled and isinstance(row.get("unknown"), list) else []
         )
-        spans = [span for item in given for span in _spans(item, record, places)]
+        spans = parse_spans(given, record, places, reading)
         record.mentions = place(record, spans, reading, counting)
-        record.unknown = place(record, [_spans(s, record, places)[0] for s in unknown], reading)
-        prodigy.apply_answer(record, row, reading)
+        holes = parse_spans(unknown, record, places, reading)  # our own, counted in characters
+        record.unknown = [Mention(hole.start or 0, hole.end or 0) for hole in holes]
+        prodigy.apply_answer(record, row, asked, reading)
 
     def _given_labels(self, row: Row, tokens: list[Any]) -> Any:
         """A list of spans, or a label for each token."""
@@ -233,9 +219,13 @@ class RowParser:
         )
         if not self.reading.labelled and not tokens:  # `tags` beside raw text do not annotate it
             usual = names.SPANS
+        if self.reading.labelled:
+            usual = (*usual, "annotations")
+            _parse_quoted_json(row, [self.column] if self.column else names.SPANS)
         given = self._take_labels(row, usual, list)
         if given is None and task != "pos":
             given = self._take_labels(row, names.SPANS, dict)
+            given = given and given.get("entities", given)
         if given is None and tokens and all(isinstance(token, dict) for token in tokens):
             inner = ("tag", *usual) if task == "pos" else names.LABEL[task][:7]
             key = names.find([self.column] if self.column else inner, tokens[0])
@@ -243,6 +233,9 @@ class RowParser:
         return given
 
     def _tag_words(self, record: Record, given: list[Any], places: list[int]) -> None:
+        words = record.text.split()
+        if not places and len(words) == len(given) and (aligned := _align(words, record.text)):
+            record.words, record.spaces, places = aligned[0].words, aligned[0].spaces, aligned[1]
         if len(given) != len(places):
             raise BadRecord(
                 f"{len(places)} tokens have {len(given)} tags. Give a `tokens` list and one tag "
@@ -261,9 +254,18 @@ def _as_fields(given: Any) -> Row:
     match given:
         case Mapping():
             return dict(given)
+        case str():
+            return {"text": given}
         case [str(text), Mapping() as annotation]:  # as in spaCy's own training examples
             return {"text": text, **annotation}
     raise BadRecord(f'{quote(given)} has no named fields. Write {{"text": ...}}.')
+
+
+def _parse_quoted_json(row: Row, wanted: Sequence[str]) -> None:
+    """An LLM's answer is often kept as the string that it came in, even with its code fence."""
+    if key := _find(row, wanted, str):
+        with suppress(ValueError, RecursionError):
+            row[key] = json.loads(row[key].strip().strip("`").removeprefix("json"))
 
 
 def _find(row: Row, wanted: Sequence[str], kind: Any) -> str | None:
@@ -278,39 +280,6 @@ def _word(token: Row, text: str | None) -> Any:
         case {"start": int(start), "end": int(end)} if text:  # as `Doc.to_json` writes it
             return text[start:end]
     return None
-
-
-def _spans(given: Any, record: Record, places: list[int]) -> list[Span]:
-    """One span, or one for each of its labels."""
-    match given:
-        case [str(text), str(label)] if not text.isdigit():
-            given = {"text": text, "label": label}
-        case [*parts]:
-            given = dict(zip(("start", "end", "label"), parts, strict=False))
-    given = dict(given) if isinstance(given, dict) else {}
-    start = _offset(given, ("start", "start_offset", "start_char", "begin"))
-    end = _offset(given, ("end", "end_offset", "end_char"))
-    first, last = given.get("token_start"), given.get("token_end")  # Prodigy's end is inclusive
-    if start is None and all(isinstance(i, int) and 0 <= i < len(places) for i in (first, last)):
-        starts, last = record.word_starts(), places[given["token_end"]]
-        start, end = starts[places[given["token_start"]]], starts[last]
-        end += len((record.words or [])[last])
-    label = given.pop(names.find(_SPAN_LABEL, given), None)
-    has_offsets = start is not None and end is not None
-    key = _find(given, ["text"] if has_offsets else _SPAN_TEXT, str)
-    if not has_offsets and (key is None or "start" in given or "end" in given):
-        raise BadRecord(f"the span {quote(given)} needs `start` and `end`, as whole numbers.")
-    labels = label if isinstance(label, list) and label else [label or None if label != 0 else 0]
-    return [Span(start, end, as_label(name), key and given[key]) for name in labels]
-
-
-def _offset(span: dict[str, Any], wanted: Sequence[str]) -> int | None:
-    """A whole number, also as a data frame or a form saves it: 3.0 or "3"."""
-    value = span.get(wanted[0])
-    if type(value) is int:
-        return value
-    whole = _WHOLE.fullmatch(str(span.get(names.find(wanted, span) or "")))
-    return int(whole[1]) if whole else None
 
 
 def _align(words: list[str], text: str) -> tuple[Record, list[int]] | None:

@@ -156,7 +156,7 @@ def _read_text(text: Text, reading: Reading) -> Iterator[Record]:
 
 def _python_values(value: Any) -> Any:
     """With NumPy's arrays and numbers as Python's own, at any depth."""
-    if isinstance(value, str):
+    if type(value) is str:
         return value
     if hasattr(value, "tolist"):
         value = value.tolist()
@@ -167,14 +167,26 @@ def _python_values(value: Any) -> Any:
     return None if type(value).__name__ == "NAType" else value  # pandas' missing value
 
 
+def _rows_of_columns(fields: dict[str, Any]) -> list[dict[str, Any]]:
+    """A dict is one example, unless it holds a list of texts or of token lists."""
+    match fields:
+        case {"text": list(first)} | {"tokens": [list(), *_] as first}:
+            if any(not isinstance(v, list) or len(v) != len(first) for v in fields.values()):
+                raise InputError("The dict's columns differ in length. Give each a value per text.")
+            rows = zip(*fields.values(), strict=True)
+            return [dict(zip(fields, row, strict=True)) for row in rows]
+    return [fields]
+
+
 def _read_objects(items: Iterable[Any], name: str, reading: Reading) -> Iterator[Record]:
     parse_row = RowParser(reading, "Python objects")
+    reading.is_from_python = True
 
     def parse(item: Any) -> Record | None:
         if isinstance(item, Record):
             return replace(item, fields=dict(item.fields))
         if isinstance(item, str):
-            return Record(item)
+            return Record(str(item))  # it may be NumPy's kind of string
         if isinstance(item, os.PathLike):
             raise BadRecord(f"{item} is in a list. Pass one path, or the folder that holds them.")
         if isinstance(item, Mapping | list | tuple):
@@ -184,7 +196,9 @@ def _read_objects(items: Iterable[Any], name: str, reading: Reading) -> Iterator
             raise BadRecord(f"cannot read {quote(item)}. Pass Docs, Examples, dicts or strings.")
         return parse_doc(doc, reading)
 
-    if hasattr(items, "has_annotation") or isinstance(items, Record | Mapping):
+    if isinstance(items, Mapping):
+        items = _rows_of_columns(_python_values(items))
+    elif hasattr(items, "has_annotation") or isinstance(items, Record):
         items = [items]
     elif hasattr(items, "iterrows"):  # a data frame, which would iterate over its headings
         items = items.to_dict("records")  # type: ignore[attr-defined]

@@ -76,7 +76,8 @@ def _find_dialect(text: Text, reading: Reading) -> Dialect:
         known = max(
             (_known_names(cells, reading) for _, cells in sample[:10] if cells[1:]), default=0
         )
-        if width < 2 or not (known or must_cut or dialect.delimiter == native):
+        is_usual = dialect.delimiter == native and not dialect.padded  # prose pads its commas
+        if width < 2 or not (known or must_cut or is_usual):
             return known, 0.0
         return known, sum(len(cells) == width for _, cells in sample) / len(sample)
 
@@ -118,14 +119,17 @@ def _find_header(sample: Sample, reading: Reading, name: str) -> tuple[int, list
     odd = [
         not cell[:1].isdigit() and cell not in below
         for cell, *below in columns
-        if min(Counter(below).values()) > 1
-        or len(set(below)) < len(below) / 4
-        or all(map(str.isdigit, below))
+        if any(below) and _are_classes_or_numbers(below)
     ]
     if width > 1 and odd and all(odd) and all(len(cell.split()) <= 2 for cell in first):
         reading.note(name, f"{quote(first)} is read as the header.")
         return number, first
     return 0, []
+
+
+def _are_classes_or_numbers(cells: list[str]) -> bool:
+    repeat = min(Counter(cells).values()) > 1 or len(set(cells)) < len(cells) / 4
+    return repeat or all(re.fullmatch(r"-?\d[\d.,]*", cell) for cell in cells)
 
 
 def _row_parser(keys: list[str], body: list[list[str]], reading: Reading, name: str) -> RowParser:

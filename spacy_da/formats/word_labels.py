@@ -14,18 +14,20 @@ from .reading import BadRecord, Reading, as_weight, quote
 
 LAYER = "|"  # between the tags of nested mentions, outermost first
 
-_BARE_TYPE = re.compile(r"[^\W\d][\w./&-]*\w")
+_NO_OUTSIDE = "no label is O"
+_BARE_TYPE = re.compile(r"(?![BI] )[^\W\d][\w./& -]*\w")
 _OPENING_OR_INSIDE = re.compile(r"[BI][-_].")
-_ALTERNATIVE = re.compile(r",(?=[BIESLU]-|O(?:,|$))")  # several annotators' tags for one word
+_TYPE_FIRST = re.compile(r"(\w{2,})[-_]([BI])")  # PER-B for B-PER
+# What parts several annotators' tags for one word.
+_ALTERNATIVE = re.compile(r"[,;] ?(?=[BIESLU]-|O(?:[,;]|$))|[+/ ](?=[BI]-)")
 
 
 def is_entity_tag(label: str) -> bool:
     return all(map(is_tag, label.split(LAYER)))
 
 
-def is_typed(label: str) -> bool:
-    """Whether it is an entity tag with a type, and surely not a word such as `e-mail`."""
-    return bool(_OPENING_OR_INSIDE.match(label) or re.match(r"[SU]-[A-Z]{3}", label))
+def is_tag_like(label: str) -> bool:
+    return label == label.upper() or is_entity_tag(label)
 
 
 def are_entity_tags(labels: Iterable[str]) -> bool:
@@ -42,7 +44,7 @@ class WordLabels:
         self.reading = reading
         self._tags: dict[str | None, str | None] = {None: None, reading.marker: None}
         self._prefixed: bool | None = None  # B-TYPE rather than a bare TYPE; None until one shows
-        self._outside = self._layered = self._alternatives = False
+        self._outside = self._layered = self._alternatives = self._type_first = False
         self._observe(sample)
         # spaCy's BILUO lists mark an unknown tag with a dash, which other files use for O.
         if (self._outside or self._prefixed is None) and "-" not in reading.options.label_map:
@@ -81,18 +83,28 @@ class WordLabels:
 
     def _mapped(self, label: str) -> str:
         label_map = self.reading.options.label_map
+        if self._type_first and label not in label_map and (parts := _TYPE_FIRST.fullmatch(label)):
+            return f"{parts[2]}-{parts[1]}"
         return label_map.get(label, label_map.get(label.removesuffix(".0"), label))
 
     def _observe(self, labels: Iterable[str]) -> None:
         given = {label.strip() for label in labels}
         self._outside |= "O" in given or "O" in map(self._mapped, given)
         if self._outside:
-            self.reading.doubt = None
+            self.reading.settle(_NO_OUTSIDE)
         if self._prefixed is None:
             typed = {label for label in given if len(label) > 2 and is_entity_tag(label)}
+            if not any(label[0] in "BISUbi" for label in typed):
+                typed = set()  # no entity opens with an end tag, so `e-mail` is a type
+            self._type_first = all(_TYPE_FIRST.fullmatch(label) for label in given - {"O"})
             bare = [label for label in given - typed if _BARE_TYPE.fullmatch(self._mapped(label))]
-            bare = [label for label in bare if not is_tag(self._mapped(label))]
-            if typed or bare:
+            bare = [
+                label
+                for label in bare
+                if self._mapped(label) == label or not is_tag(self._mapped(label))
+            ]
+            self._type_first &= bool(given - {"O"})
+            if typed or bare or self._type_first:
                 self._prefixed = not bare or any(map(_OPENING_OR_INSIDE.match, typed))
 
     def _choose_alternatives(self, tags: list[str | None]) -> None:
@@ -118,7 +130,7 @@ class WordLabels:
             self._layered |= LAYER in mapped
             self._alternatives |= bool(_ALTERNATIVE.search(mapped))
             return mapped
-        if mapped.startswith("O,") and _ALTERNATIVE.search(mapped):
+        if mapped.startswith(("O,", "O;")) and _ALTERNATIVE.search(mapped):
             self._alternatives = True
             return mapped
         if is_type and mapped != label and is_entity_tag(label) and self._prefixed:
@@ -126,10 +138,11 @@ class WordLabels:
         if is_type and (self._prefixed is False or mapped != label):
             # IO as Stanford's tagger writes it: PERSON, PERSON, O. The type is renamed later.
             if not self._outside and reading.labelled:
-                reading.doubt = (
+                reading.doubt(
+                    _NO_OUTSIDE,
                     f"labels such as {quote(label)} have no B- or I-, and none is O. "
                     "If they are entity types, say which label is no entity, as in --map OTHER=O. "
-                    "If they are parts of speech, use --task pos."
+                    "If they are parts of speech, use --task pos.",
                 )
             return f"I-{label}"
         raise BadRecord(

@@ -3,6 +3,7 @@
 Its editor runs in a browser, so its offsets count UTF-16 units.
 """
 
+import re
 from collections import Counter
 from typing import Any
 
@@ -30,6 +31,8 @@ def plain_fields(row: Row, column: str | None, reading: Reading) -> Row:
         if reading.task == "textcat":
             return row | {"label": [a.get("label") if isinstance(a, dict) else a for a in given]}
         row["spans"] = given
+    if reading.task == "textcat" and isinstance(row.get("label"), str):
+        row["label"] = re.split(r"(?<=.)#(?=.)", row["label"])  # its CSV joins classes so
     if reading.task != "textcat" and isinstance(row.get("Comments"), list):
         row["offsets"] = "utf-16"
     return row

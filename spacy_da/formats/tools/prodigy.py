@@ -6,6 +6,7 @@ from typing import Any
 from ...data.records import Record
 from ..classes import negative_class
 from ..json_rows import as_row, dumps
+from ..options import SPAN_TASKS
 from ..reading import Reading
 
 Row = dict[str, Any]
@@ -15,9 +16,14 @@ def is_row(row: Row) -> bool:
     return row.get("answer") in ("accept", "reject", "ignore")
 
 
-def _asks_of_spans(row: Row) -> bool:
+def asks_of_spans(row: Row) -> bool:
     """Whether the annotator said yes or no to the spans shown, as in ner.teach and pos.teach."""
-    return row.get("_view_id") in ("ner", "pos", "spans")
+    match row:
+        case {"_view_id": view}:
+            return view in ("ner", "pos", "spans")
+        case {"spans": [{"score": _, "source": _}]}:  # older versions did not record the view
+            return True
+    return False
 
 
 def plain_fields(row: Row, column: str | None, reading: Reading) -> Row | None:
@@ -28,30 +34,31 @@ def plain_fields(row: Row, column: str | None, reading: Reading) -> Row | None:
         row["label"] = row.pop("accept")  # the options chosen replace any class that was suggested
     elif reading.task == "textcat" and answer == "reject" and isinstance(row.get("label"), str):
         return row | {"label": negative_class(row["label"], reading), "answer": "accept"}
-    says_no_entity = answer == "reject" and reading.task == "ner" and _asks_of_spans(row)
+    says_no_entity = answer == "reject" and reading.task == "ner" and asks_of_spans(row)
     if answer != "accept" and not says_no_entity:
         reading.count("records with the answer reject or ignore skipped")
         return None
     if isinstance(row.get("spans"), list):
-        kept = [s for s in row["spans"] if not isinstance(s, dict) or s.get("answer") != "reject"]
-        reading.count("rejected spans read as no entity", len(row["spans"]) - len(kept))
-        row["spans"] = kept
         if str(row.get("_view_id")).startswith("pos"):
             row.pop("tags", None)  # they are the tags from before the correction
-    elif reading.task in ("ner", "entity-type") and not row.keys() & {
-        "entities",
-        "tags",
-        "ner_tags",
-    }:
+    elif reading.task in SPAN_TASKS and not row.keys() & {"entities", "tags", "ner_tags"}:
         row["spans"] = []  # Prodigy leaves `spans` out where nothing was marked
     return row
 
 
-def apply_answer(record: Record, row: Row, reading: Reading) -> None:
+def span_label(span: Row, label: Any, reading: Reading) -> Any:
+    """A span may have an answer of its own. A rejected one is no entity, and gives no tag."""
+    if span.get("answer") == "reject" and reading.task != "pos":
+        return "O"
+    return reading.marker if span.get("answer") in ("reject", "ignore") else label
+
+
+def apply_answer(record: Record, row: Row, asked: bool, reading: Reading) -> None:
     """A yes or no to some spans says nothing about the words around them."""
-    if reading.labelled and is_row(row) and _asks_of_spans(row) and reading.task != "entity-type":
+    has_tag_spans = reading.task == "pos" and str(row.get("_view_id")).startswith("pos")
+    if reading.labelled and reading.task != "entity-type" and (asked or has_tag_spans):
         record.unknown = record.outside(record.mentions or [])
-        if row.pop("answer") == "reject":
+        if row.pop("answer", None) == "reject":
             reading.count("rejected spans read as no entity", len(record.mentions or ()))
             record.mentions = []
 
