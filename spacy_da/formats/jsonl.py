@@ -9,7 +9,7 @@ from typing import Any
 from ..data.records import Record
 from ..errors import InputError
 from .json_rows import as_row, dumps
-from .reading import BadRecord, Parsed, Reading, quote
+from .reading import BadRecord, Reading, quote
 from .rows import RowParser
 from .text import Text
 from .tools import bioc, rows_within
@@ -34,18 +34,21 @@ def _read_values(
     name: str, values: Iterable[tuple[int, str]], reading: Reading, format: str
 ) -> Iterator[Record]:
     parse_row = RowParser(reading, format)
+    latest: list[Any] = []  # the value of the piece last given out, so that none is parsed twice
 
-    def rows() -> Iterator[tuple[int, Parsed]]:
+    def rows() -> Iterator[tuple[int, str]]:
         for number, source in values:
             try:
                 reading.check_decoded(source)
                 value = _load(source)
-                for row in rows_within(value, reading):
-                    yield number, Parsed.of(source if row is value else json.dumps(row), row)
+                is_row = type(value) is dict and "text" in value
+                for row in (value,) if is_row else rows_within(value, reading):
+                    latest[:] = [row]
+                    yield number, source if row is value else json.dumps(row)
             except BadRecord as fault:
                 reading.reject(name, number, source, fault)
 
-    return reading.records(name, rows(), lambda row: parse_row(row.value))
+    return reading.records(name, rows(), lambda _: parse_row(latest[0]))
 
 
 def _load(line: str) -> Any:

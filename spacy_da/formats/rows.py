@@ -17,6 +17,7 @@ from .word_labels import WordLabels, apply_word_weights
 
 Row = dict[str, Any]
 
+_NOT_PASSED_ON = (*names.WORDS, *names.DOCUMENT_ID, "spans", "label")
 _ID_OR_FILE_NAME = re.compile(
     r"[\w.:/-]*\d[\w.:/-]*|\S+\.[a-z]{2,4}|.+\.(pdf|txt|docx?|html?|xml|json|eml)|", re.ASCII
 )
@@ -30,10 +31,15 @@ class RowParser:
         self.column = column or reading.options.column
         self.text_key: str | None = None
         self.labels = WordLabels(reading)
+        self._wants_texts = not reading.wants_labels and reading.options.text_column is None
+        self._bare_layout = f"{format}, texts in `text`"
         self._used: list[str] = []  # for the line that says how the input was read
 
     def __call__(self, given: Any) -> Record | None:
         reading = self.reading
+        if self._wants_texts and _is_bare_text(given):  # `tag`'s usual input takes a short cut
+            reading.describe(self._bare_layout)
+            return Record(given.pop("text"), fields=given, document=NEW_DOCUMENT)
         row, tool = in_plain_fields(_as_fields(given), self.column, reading)
         if row is None:
             return None
@@ -248,6 +254,12 @@ class RowParser:
         if self.reading.task != "pos":
             _bridge_whitespace(labels, places)
         self.labels.annotate(record, labels)
+
+
+def _is_bare_text(given: Any) -> bool:
+    """Whether a row that needs no labels has a text, and only fields to pass on beside it."""
+    has_text = type(given) is dict and type(given.get("text")) is str
+    return has_text and not names.find(_NOT_PASSED_ON, given)
 
 
 def _as_fields(given: Any) -> Row:

@@ -40,7 +40,7 @@ def rows_within(value: Any, reading: Reading) -> Iterator[Any]:
             | {"PubTator3": [dict(), *_] as items}
             | {"examples": [dict(), *_] as items}
             | {"data": [dict(), *_] as items}
-        ) if "text" not in value:
+        ):
             for item in items:
                 yield from rows_within(item, reading)
         case _:
