@@ -34,7 +34,8 @@ def rows_within(value: Any, reading: Reading) -> Iterator[Any]:
         case {"paragraphs": [{"sentences": _}, *_]}:
             yield from spacy_json.paragraphs(value)
         case {"classes": list(), "annotations": list(items)}:  # the NER Annotator for spaCy
-            yield from filter(None, items)
+            # A text that was never opened is saved as null.
+            yield from (item for item in items if item not in (None, [None, {}]))
         case (
             {"documents": [dict(), *_] as items}
             | {"PubTator3": [dict(), *_] as items}

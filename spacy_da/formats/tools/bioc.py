@@ -18,8 +18,10 @@ def rows(document: Row, reading: Reading) -> Iterator[Row]:
         for passage in document["passages"]:
             reading.count("relations skipped", len(passage.get("relations") or ()))
             for part in [passage] if passage.get("text") else passage.get("sentences") or ():
-                given = part.get("annotations") or ()
-                spans = [span for item in given for span in _spans(item, int(part["offset"]))]
+                start, length = int(part["offset"]), len(part.get("text") or "")
+                spans = _spans(part, start)
+                for whole in (document,) if part is passage else (document, passage):
+                    spans += [span for span in _spans(whole, start) if 0 <= span["start"] < length]
                 yield {"text": part.get("text") or "", "spans": spans, "doc_id": document.get("id")}
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         raise BadRecord(
@@ -28,13 +30,16 @@ def rows(document: Row, reading: Reading) -> Iterator[Row]:
     reading.count("relations skipped", len(document.get("relations") or ()))
 
 
-def _spans(annotation: Row, offset: int) -> Iterator[Row]:
-    """A span for each fragment of the annotation."""
-    infons, places = annotation.get("infons") or {}, annotation["locations"]
-    for place in places:
-        start = int(place["offset"]) - offset
-        span = {"start": start, "end": start + int(place["length"]), "label": infons.get("type")}
-        yield span | ({"text": annotation.get("text")} if len(places) == 1 else {})
+def _spans(part: Row, offset: int) -> list[Row]:
+    """A span for each fragment of each annotation of a document, a passage or a sentence."""
+    spans = []
+    for annotation in part.get("annotations") or ():
+        label, places = (annotation.get("infons") or {}).get("type"), annotation["locations"]
+        for place in places:
+            start = int(place["offset"]) - offset
+            span = {"start": start, "end": start + int(place["length"]), "label": label}
+            spans.append(span | ({"text": annotation.get("text")} if len(places) == 1 else {}))
+    return spans
 
 
 def json_of_xml(text: Text) -> Iterator[tuple[int, str]]:

@@ -11,7 +11,7 @@ from ..offsets import utf16_length
 from ..reading import BadRecord, Reading, quote
 from ..text import Text
 
-_ROW = re.compile(r"\d+-\d+(\.\d+)?\t(\d{1,9})-(\d{1,9})\t([^\t]+)(.*)")
+_ROW = re.compile(r"\d+-\d+(\.\d+)?\t(\d{1,9})-(\d{1,9})\t([^\t]*)(.*)")
 _STACKED = re.compile(r"((?:\\.|[^\\|\[])+)(?:\[(\d+)\])?")  # a value, and the id of its span
 _OTHER_LAYERS = ("pos", "lemma", "stem", "morphologicalfeatures", "chunk", "sentence", "token")
 _LABEL_FEATURES = ("value", "PosValue", "label", "type")
@@ -39,6 +39,9 @@ def read_webanno(text: Text, reading: Reading) -> Iterator[Record]:
             ):
                 raise BadRecord(f"the row {quote(line)} lacks a column of WebAnno TSV 3.", row)
             start, end = int(found[2]), int(found[3])
+            if start == end:
+                reading.count("annotations of no width skipped")
+                continue
             if not found[1]:  # the others are parts of the token above
                 tokens.append((start, end, _unescape(found[4])))
             if column is not None and cells[column] != "_":
