@@ -104,6 +104,14 @@ class LexiconMatched(Finding):
 
 
 @dataclass(frozen=True)
+class VectorsCover(Finding):
+    """The shares of the target's tokens that have a word vector."""
+
+    of_all: float
+    of_unseen: float | None  # of those that no labelled text has, if there are any
+
+
+@dataclass(frozen=True)
 class UnevenWeights(Finding):
     effective_size: float
     size: int

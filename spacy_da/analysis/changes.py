@@ -70,12 +70,16 @@ def label_changes(
     plain: Problem, adapted: Problem, incumbent: Labeller | None = None
 ) -> dict[str, Any] | None:
     """Against what the user had: on the unlabelled text if there is any, else on the target's."""
-    trained_on = not len(plain.unlabeled)
-    sequences = subsample(plain.target if trained_on else plain.unlabeled, _SAMPLE, plain.random())
+    unlabeled, target = plain.unlabeled, plain.target
+    if incumbent is not None:  # only the texts that it labelled can be compared
+        labelled = plain.has_label(incumbent.codes)
+        unlabeled, target = unlabeled[labelled[unlabeled]], target[labelled[target]]
+    trained_on = not len(unlabeled)
+    sequences = subsample(target if trained_on else unlabeled, _SAMPLE, plain.random())
     instances = plain.tokens(sequences)
     if not len(instances):
         return None
-    if incumbent is not None and (incumbent.codes[instances] >= 0).all():
+    if incumbent is not None:
         old = incumbent.codes[instances]
     elif len(plain.source):
         old = unadapted(plain).predict(sequences)
@@ -84,6 +88,7 @@ def label_changes(
     else:
         old = plain.predict(sequences)
     new, starts, labels = adapted.predict(sequences), plain.starts(sequences), plain.labels
+    old = np.where(old >= 0, old, new)
     differing = np.flatnonzero(old != new)
     changed = np.unique(np.searchsorted(starts, differing, "right") - 1)
     kinds = Counter((labels[old[n]], labels[new[n]]) for n in differing)

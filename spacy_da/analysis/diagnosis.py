@@ -1,24 +1,56 @@
 """How a problem's target differs from its source. docs/diagnosis.md explains the fields."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy import ndarray
 from scipy.sparse import csr_array
 
+from ..adapt.extras import Extra, with_extras
+from ..adapt.findings import VectorsCover
+from ..adapt.labellers import Labeller
 from ..adapt.methods.class_shift import item_rates
 from ..adapt.methods.domain_classifier import domain_log_odds
-from ..adapt.problem import Problem
+from ..adapt.problem import IGNORED, Problem
+from ..features.views import WordVectorView
 from .counts import chance_of_same_classes
 from .differences import feature_differences
 from .domains import Domain
 
 _SHOWN = 12
 _USUAL, _HARDLY_EVER, _MIN_COUNT, _CHANCE = 0.3, 0.03, 3, 0.001  # for labelling conventions
+_BETWEEN_DOMAINS = (
+    *("instances", "unseen_words", "separability", "label_shift", "conventions"),
+    *("alike", "types", "general_features", "source_bound_features"),
+)
+
+
+def as_given(problem: Problem) -> Problem:
+    """Without the source that a base makes by labelling the target's text: it is no domain."""
+    guessed = np.flatnonzero(np.isin(problem.parts, problem.data.guessed_sources))
+    return problem.hiding(guessed, IGNORED) if len(guessed) else problem
 
 
 def can_diagnose(problem: Problem) -> bool:
     return all(len(problem.tokens(side)) for side in (problem.source, problem.target_text))
+
+
+def diagnose_labeller(problem: Problem, labeller: Labeller | None) -> dict[str, Any]:
+    """Where there is no source, a base's labels for the target's texts are all there is to compare.
+
+    Every other field is None.
+    """
+    found: dict[str, Any] = {"task": problem.data.task.name, **dict.fromkeys(_BETWEEN_DOMAINS)}
+    if labeller is None or not len(problem.target):
+        return found
+    target = Domain.of(problem, problem.target)
+    given = target.labelled[labeller.codes[target.labelled] >= 0]
+    if target.estimated or not len(given):
+        return found
+    theirs = Domain(problem, problem.target, given, labeller.codes[given])
+    shift, conventions = _label_shift(theirs, target), _conventions(theirs, target)
+    return found | {"label_shift": shift, "conventions": conventions}
 
 
 def diagnose_problem(problem: Problem) -> dict[str, Any]:
@@ -36,6 +68,18 @@ def diagnose_problem(problem: Problem) -> dict[str, Any]:
         "conventions": _conventions(source, target),
         **feature_differences(source, target),
     }
+
+
+def vector_coverage(problem: Problem, extras: Sequence[Extra]) -> VectorsCover | None:
+    """How much of the target's text has a word vector, if the extras bring any."""
+    added = with_extras(problem, extras).featurizer.views[len(problem.featurizer.views) :]
+    views = [view for view in added if isinstance(view, WordVectorView)]
+    if not views or not (wanted := problem.word_counts(problem.target_text)).any():
+        return None
+    covered = views[0].vectors(problem.data.tokens.words).any(axis=1)
+    unseen = wanted * (problem.word_counts(problem.labelled) == 0)
+    of_unseen = float(unseen[covered].sum() / unseen.sum()) if unseen.any() else None
+    return VectorsCover(float(wanted[covered].sum() / wanted.sum()), of_unseen)
 
 
 def _unseen_words(problem: Problem) -> dict[str, Any]:

@@ -17,31 +17,44 @@ _FACTOR, _CHANCE, _MIN_COUNT = 4, 0.001, 5
 _SHOWN, _CANDIDATES = 10, 80
 _NEGLIGIBLE = 0.005  # for the four amounts together
 
-_RECIPES = {
-    "BAL": ["balance"],
-    "SSL": ["bootstrap"],
-    "IW-alpha": ["alpha", "mean-matching"],
-    "IW-beta": ["beta"],
-    "FS": ["da-2"],
+# The recipes that gained on average over a task's benchmark pairs, and lost no more than about a
+# point on any (docs/figures.md): without target labels, and then with them.
+_MEASURED = {
+    "pos": ({"context-vectors", "bootstrap"}, {"context-vectors", "fine-tune"}),
+    "ner": (
+        {"context-vectors", "bootstrap", "recall"},
+        {"context-vectors", "bootstrap", "recall", "balance"},
+    ),
+    "entity-type": ({"context-vectors"}, {"context-vectors", "bootstrap", "co-training"}),
+    "textcat": ({"bootstrap", "co-training"}, {"bootstrap", "co-training", "balance", "fine-tune"}),
 }
+_FOR_NEW_WORDS = "context-vectors", "recall", "bootstrap", "co-training", "fine-tune", "balance"
+_FOR_NEW_MEANINGS = "fine-tune", "balance", "bootstrap", "co-training"
 
 
 class Type(NamedTuple):
     name: str
     meaning: str
     techniques: tuple[str, ...]  # table 5.1
+    recipes: tuple[str, ...]  # those that address it, whether or not they work for a task
 
 
 TYPES = {
-    "I->F": Type("infrequent to frequent", "new in the target", ("BAL", "SSL")),
-    "F->I": Type("frequent to infrequent", "rare in the target", ("IW-alpha", "BAL", "SSL")),
+    "I->F": Type("infrequent to frequent", "new in the target", ("BAL", "SSL"), _FOR_NEW_WORDS),
+    "F->I": Type(
+        "frequent to infrequent", "rare in the target", ("IW-alpha", "BAL", "SSL"), _FOR_NEW_WORDS
+    ),
     "N->D": Type(
-        "non-discriminative to discriminative", "telling only in the target", ("BAL", "SSL")
+        "non-discriminative to discriminative",
+        "telling only in the target",
+        ("BAL", "SSL"),
+        _FOR_NEW_MEANINGS,
     ),
     "D->N": Type(
         "discriminative to non-discriminative",
         "telling only in the source",
         ("IW-beta", "FS", "BAL", "SSL"),
+        _FOR_NEW_MEANINGS,
     ),
 }
 
@@ -127,6 +140,7 @@ def feature_differences(source: Domain, target: Domain) -> dict[str, Any]:
         key: float(home.occurrences[scores > 0].sum() / home.occurrences.sum())
         for key, (scores, home) in changes.items()
     }
+    measured = _MEASURED[source.problem.data.task.name][not target.estimated]
     types = {
         key: {
             "name": kind.name,
@@ -136,7 +150,7 @@ def feature_differences(source: Domain, target: Domain) -> dict[str, Any]:
             "n_features": int(np.count_nonzero(changes[key][0])),
             "features": listings[key],
             "techniques": list(kind.techniques),
-            "recipes": [recipe for name in kind.techniques for recipe in _RECIPES[name]],
+            "recipes": [recipe for recipe in kind.recipes if recipe in measured],
         }
         for key, kind in TYPES.items()
     }

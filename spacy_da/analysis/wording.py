@@ -1,6 +1,6 @@
 """A verdict as sentences and as JSON, for the terminal, the pipeline's meta and the report."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -9,6 +9,8 @@ from ..adapt.calibrating import MIN_PREDICTIONS
 from ..adapt.findings import Estimate, Reason
 from ..adapt.forecast import WORTHWHILE
 from ..adapt.held_out import MIN_LABELLED
+from ..tasks import Task
+from .differences import TYPES
 from .verdict import Answer, Verdict
 
 _SHOWN = 5  # the most labels that a sentence lists
@@ -70,13 +72,13 @@ def conclusions(verdict: Verdict) -> list[str]:
 
 
 def details(verdict: Verdict) -> list[str]:
-    findings = (_finding(finding, verdict) for finding in verdict.findings)
+    findings = (_finding(finding, verdict.task) for finding in verdict.findings)
     return [*_forecast(verdict), _probabilities(verdict), *findings, *_method(verdict)]
 
 
-def _texts(verdict: Verdict) -> str:
+def _texts(task: Task) -> str:
     """What the user labels, which for mentions is the sentences that hold them."""
-    return "documents" if verdict.task.units == "documents" else "sentences"
+    return "documents" if task.units == "documents" else "sentences"
 
 
 def _against(estimate: Estimate, verdict: Verdict) -> str:
@@ -140,7 +142,7 @@ def _lack(verdict: Verdict) -> str:
 
 
 def _advice(verdict: Verdict) -> str:
-    texts, forecast, expected = _texts(verdict), verdict.forecast, verdict.expected
+    texts, forecast, expected = _texts(verdict.task), verdict.forecast, verdict.expected
     if verdict.out_of_time:
         return "raise --budget, so that every candidate is tried."
     if expected and expected.interval[1] < 0:
@@ -160,7 +162,7 @@ def _advice(verdict: Verdict) -> str:
 def _forecast(verdict: Verdict) -> Iterator[str]:
     if (forecast := verdict.forecast) is None:
         return
-    start = f"Another {forecast.more} labelled {_texts(verdict)} are likely to add"
+    start = f"Another {forecast.more} labelled {_texts(verdict.task)} are likely to add"
     little = f"under {_points(WORTHWHILE)} points"
     if forecast.enough == forecast.labelled:
         yield f"{start} {little}."
@@ -200,8 +202,8 @@ def _method(verdict: Verdict) -> Iterator[str]:
     yield line + " The budget cut the search short." * verdict.out_of_time
 
 
-def _finding(finding: found.Finding, verdict: Verdict) -> str:
-    units = verdict.task.units
+def _finding(finding: found.Finding, task: Task) -> str:
+    units = task.units
     match finding:
         case found.StepNote(text):
             return text
@@ -213,12 +215,17 @@ def _finding(finding: found.Finding, verdict: Verdict) -> str:
             outcome = f"The model uses the {name}" if used else f"Training left the {name} aside"
             return f"{outcome}. The effect on {where}: {_gain(effect)}."
         case found.LabelQuality():
-            return _label_quality(finding, verdict)
+            return _label_quality(finding, task)
         case found.EntityReserve(factor):
             return (
                 f"A model trained for high recall finds {factor:.1f} times as many entities in "
                 "your text as a plain one. Well above 1 means that the plain one misses many."
             )
+        case found.VectorsCover(of_all, of_unseen):
+            line = f"The word vectors cover {of_all:.0%} of your tokens"
+            if of_unseen is None:
+                return f"{line}."
+            return f"{line}, and {of_unseen:.0%} of those that no labelled text has."
         case found.UnevenWeights(effective, size):
             return f"The source has an effective sample size of {effective:,.0f} of {size:,}."
         case found.LexiconMatched(matches, labels):
@@ -251,21 +258,55 @@ def _finding(finding: found.Finding, verdict: Verdict) -> str:
     raise TypeError(f"{finding} has no wording")
 
 
-def _label_quality(quality: found.LabelQuality, verdict: Verdict) -> str:
+def _label_quality(quality: found.LabelQuality, task: Task) -> str:
     def mistake(right: str, given: str, count: int) -> str:
-        if verdict.task.name == "ner" and "O" in (right, given):
+        if task.name == "ner" and "O" in (right, given):
             return f"missed {right} ({count})" if given == "O" else f"spurious {given} ({count})"
         return f"{given} for {right} ({count})"
 
     scores = f"an accuracy of {_points(quality.precision)}"
-    if verdict.task.name == "ner":
+    if task.name == "ner":
         scores = f"a precision of {_points(quality.precision)} and a recall of "
         scores += _points(quality.recall)
     mistakes = ", ".join(mistake(*confusion) for confusion in quality.confusions)
     return (
-        f"On the {quality.size:,} {verdict.task.units} that you corrected, the labels of "
+        f"On {quality.size:,} of your labelled {task.units}, the labels of "
         f"{quality.name} have {scores}." + f" Their main errors: {mistakes}." * bool(mistakes)
     )
+
+
+def diagnosis_lines(
+    diagnosis: Mapping[str, Any], findings: Iterable[found.Finding], task: Task, labelled: bool
+) -> list[str]:
+    """What a diagnosis comes to. Its measures are shown beside these."""
+    lines = [_finding(finding, task) for finding in findings]
+    if diagnosis["types"] is None:
+        lines.append("There is no --source to compare your text with.")
+    elif diagnosis["alike"]:
+        lines.append("Hardly any feature is shown to differ between the source and your text.")
+    else:
+        key = max(diagnosis["types"], key=lambda key: diagnosis["types"][key]["share"])
+        lines.append(f"The largest difference is in features that are {TYPES[key].meaning}.")
+    advice = "run `spacy-da train` on the same data. Its default method combines those that suit."
+    if not labelled:
+        advice = (
+            f"label about 100 of your {_texts(task)} (`spacy-da suggest` picks them) and give them "
+            "as --target, or run `spacy-da train` on this data as it is."
+        )
+    return [*lines, f"Next: {advice}"]
+
+
+def comparison(rows: Sequence[Mapping[str, Any]], task: Task, on_test: bool) -> str:
+    """What the rows of `compare` come to."""
+    best = max(rows, key=lambda row: row["score"])
+    where = "on the test file" if on_test else "in cross-validation on your labels"
+    line = f"{best['method']} has the best {task.measure} {where}: {_points(best['score'])}."
+    if best is rows[0]:
+        return line
+    lead = f"Its lead of {_points(best['gain'])} points over baseline"
+    if best["interval"][0] <= 0:
+        return f"{line} {lead} may be chance."
+    return f"{line} {lead} may be a little smaller on new text, as a winner's usually is."
 
 
 def _figures(estimate: Estimate | None) -> dict[str, Any] | None:

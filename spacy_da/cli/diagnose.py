@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from . import options as o
-from .display import print_json, progress_bars
+from .display import print_json, print_line, progress_bars
 from .training_flags import trains
 
 _SHOWN = 5
@@ -24,8 +24,8 @@ def diagnose(
     if as_json:
         print_json(diagnosis)
         return
-    for line in _lines(diagnosis):  # a corpus may hold characters that would steer a terminal
-        print("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line))
+    for line in _lines(diagnosis):
+        print_line(line)
 
 
 def _listed(items: Iterable[str], separator: str = ", ") -> Iterator[str]:
@@ -38,35 +38,47 @@ def _tally(counts: Mapping[str, int]) -> str:
 
 
 def _lines(diagnosis: Mapping[str, Any]) -> Iterator[str]:
-    unseen, shift, marks = diagnosis["unseen_words"], diagnosis["label_shift"], ("", " (estimate)")
-    yield (
-        f"Unseen words: {unseen['rate']:.1%} of the target's tokens "
-        f"(about {unseen['rate_in_source']:.1%} in more source text)"
-    )
-    yield from _listed(unseen["words"], "  ")
-    yield f"Separability: {diagnosis['separability']:.2f} (0.5 is alike, 1 is wholly apart)"
-    yield f"Label shift: {shift['distance']:.1%}{marks[shift['estimated']]}"
-    yield from _listed(
-        f"{r['label']} {r['source']:.1%} to {r['target']:.1%}" for r in shift["labels"]
-    )
-    if diagnosis["alike"]:
-        yield "Hardly any feature is shown to differ, so the shares below mean little."
-    for key, kind in diagnosis["types"].items():
-        yield ""
+    shift, other = diagnosis["label_shift"], "source" if diagnosis["types"] else "base"
+    yield from (*diagnosis["lines"], "")
+    if unseen := diagnosis["unseen_words"]:
         yield (
-            f"{key}, {kind['name']}: {kind['share']:.0%} of the difference, "
-            f"{kind['amount']:.1%} of feature occurrences{marks[kind['estimated']]}"
+            f"Unseen words: {unseen['rate']:.1%} of the target's tokens "
+            f"(about {unseen['rate_in_source']:.1%} in more source text)"
         )
-        if kind["features"]:
-            yield from _listed((row["feature"] for row in kind["features"]), "  ")
-            yield f"  methods to try: {', '.join(kind['recipes'])}"
+        yield from _listed(unseen["words"], "  ")
+        yield f"Separability: {diagnosis['separability']:.2f} (0.5 is alike, 1 is wholly apart)"
+    if shift:
+        yield f"Label shift, {other} to target: {shift['distance']:.1%}{_mark(shift)}"
+        yield from _listed(
+            f"{r['label']} {r['source']:.1%} to {r['target']:.1%}" for r in shift["labels"]
+        )
     if diagnosis["conventions"]:
-        yield from ("", "Words labelled differently (source | target):")
+        yield f"Words labelled differently ({other} | target):"
         for row in diagnosis["conventions"][: 2 * _SHOWN]:
             yield f"  {row['word']}  {_tally(row['source'])} | {_tally(row['target'])}"
+    if diagnosis["types"]:
+        yield from _type_lines(diagnosis)
+
+
+def _mark(measure: Mapping[str, Any]) -> str:
+    return " (estimate)" if measure["estimated"] else ""
+
+
+def _type_lines(diagnosis: Mapping[str, Any]) -> Iterator[str]:
+    from ..analysis.differences import TYPES
+
     yield ""
-    if shift["estimated"]:
+    for key, kind in diagnosis["types"].items():
+        yield (
+            f"Features that are {TYPES[key].meaning} ({key}): {kind['share']:.0%} of the "
+            f"difference, {kind['amount']:.1%} of feature occurrences{_mark(kind)}"
+        )
+        yield from _listed((row["feature"] for row in kind["features"]), "  ")
+        if kind["features"] and kind["recipes"]:
+            yield f"  methods measured to help: {', '.join(kind['recipes'])}"
+    yield ""
+    if diagnosis["label_shift"]["estimated"]:
         yield "Estimates rest on the source model's own guesses. Add --target to measure them."
     else:
         labels = diagnosis["instances"]["target_labelled"]
-        yield f"N->D, D->N and the label shift rest on {labels:,} target labels."
+        yield f"The last two kinds and the label shift rest on {labels:,} target labels."

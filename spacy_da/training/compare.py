@@ -1,5 +1,6 @@
 """Several recipes on the same data, scored on a test file or by cross-validation."""
 
+import logging
 import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,12 +12,13 @@ from numpy import ndarray
 
 from ..adapt.auto import AUTO
 from ..adapt.caching import SharedResults
+from ..adapt.forecast import on_new_text
 from ..adapt.held_out import MIN_LABELLED, CrossValidation, can_cross_validate
 from ..adapt.problem import Problem
 from ..adapt.recipes import load_recipe, recipe_names
-from ..adapt.resampling import estimate
 from ..adapt.settings import UserConfig
 from ..analysis.pages import check_report_path
+from ..analysis.wording import comparison
 from ..data.records import Record
 from ..errors import InputError
 from ..progress import stage
@@ -25,7 +27,9 @@ from .prepare import Job, prepare
 from .report import write_report
 from .request import Request
 from .solve import solve
-from .testing import counts_on, read_test
+from .testing import counts_on, estimate_on, read_test
+
+logger = logging.getLogger("spacy_da")
 
 _NEEDS_LABELS = (
     f"There is nothing to score on. Add --test PATH, or --target PATH with at least {MIN_LABELLED} "
@@ -115,10 +119,13 @@ def compare(
         job = prepare(request, methods)
         if test is None and not can_cross_validate(job.problem):
             raise InputError(_NEEDS_LABELS)
-        rows = list(compare_on(job, None if test is None else read_test(job, test), methods))
+        gold = None if test is None else read_test(job, test)
+        rows = list(compare_on(job, gold, methods))
+        outcome = comparison(rows, request.task, on_test=gold is not None)
+        logger.info("%s", outcome)
         if report is not None:
             best = solve(job, max(rows, key=lambda row: row["score"])["method"])
-            write_report(report, job, solution=best, rows=rows)
+            write_report(report, job, solution=best, rows=rows, comparison=outcome)
     return rows
 
 
@@ -131,15 +138,20 @@ def compare_on(
     job: Job, gold: list[Record] | None, methods: Sequence[str]
 ) -> Iterator[dict[str, Any]]:
     names, baseline = list(dict.fromkeys(["baseline", *methods])), None
+    validation = CrossValidation(job.problem, job.settings.auto.folds)
     with stage("comparing") as progress:
         for n, name in enumerate(names):
+            # No fit is shared with another method, so the seconds include all that this one needs.
+            problem = job.problem.replace(shared_results=SharedResults())
             if gold is None:
-                counts, seconds = _cross_validated(job, name)
+                counts, seconds = _cross_validated(job, problem, name, validation)
+                baseline = counts if baseline is None else baseline
+                found = on_new_text(problem, np.concatenate(validation.folds), counts, baseline)
             else:
-                solved, seconds = _timed(job, job.problem, name)
+                solved, seconds = _timed(job, problem, name)
                 counts = counts_on(job, solved, gold)
-            baseline = counts if baseline is None else baseline
-            found = estimate(counts, baseline, job.request.seed)
+                baseline = counts if baseline is None else baseline
+                found = estimate_on(job, gold, counts, baseline)
             progress((n + 1) / len(names))
             yield {
                 "method": name,
@@ -151,19 +163,21 @@ def compare_on(
 
 
 def _timed(job: Job, problem: Problem, method: str) -> tuple[Problem, float]:
-    """No fit is shared with another method, so the seconds include all that this one needs."""
-    began = time.perf_counter()
-    draft = replace(job.draft, problem=problem.replace(shared_results=SharedResults()))
+    began, draft = time.perf_counter(), replace(job.draft, problem=problem)
     solved = solve(replace(job, draft=draft), method, judge=False).problem
     return solved, time.perf_counter() - began
 
 
-def _cross_validated(job: Job, method: str) -> tuple[ndarray, float]:
-    """`auto` searches anew within each fold, so its choice is held out as well."""
-    problem, counts, seconds = job.problem, [], []
-    validation = CrossValidation(problem, job.settings.auto.folds)
+def _cross_validated(
+    job: Job, problem: Problem, method: str, validation: CrossValidation
+) -> tuple[ndarray, float]:
+    """`auto` searches anew within each fold, so its choice is held out as well.
+
+    The seconds are the first fold's, since the others may reuse its fit of the source.
+    """
+    counts, seconds = [], []
     for fold in validation.folds:
         solved, taken = _timed(job, validation.hiding(problem, fold), method)
         counts.append(problem.counts(fold, solved.predict(fold)))
         seconds.append(taken)
-    return np.concatenate(counts), float(np.mean(seconds))
+    return np.concatenate(counts), seconds[0]

@@ -1,19 +1,33 @@
 """How the target differs from the source."""
 
+import logging
 import os
 from collections.abc import Mapping
+from dataclasses import asdict, replace
 from typing import Any
 
+from ..adapt.corrections import label_quality
+from ..adapt.findings import LexiconMatched
 from ..adapt.settings import UserConfig
-from ..analysis.diagnosis import can_diagnose, diagnose_problem
+from ..analysis.diagnosis import (
+    as_given,
+    can_diagnose,
+    diagnose_labeller,
+    diagnose_problem,
+    vector_coverage,
+)
 from ..analysis.pages import check_report_path
+from ..analysis.wording import diagnosis_lines
 from ..errors import InputError
 from ..progress import stage
-from .prepare import prepare
+from ..starts.encoder.start import EncoderStart
+from .prepare import Job, prepare
 from .report import write_report
 from .request import Request
 
-_NEEDS = "A diagnosis compares two domains: give --source, and --unlabeled or --target or both."
+logger = logging.getLogger("spacy_da")
+
+_NEEDS = "A diagnosis needs --source or --base, and your own text as --unlabeled or --target."
 
 
 def diagnose(
@@ -86,11 +100,33 @@ def diagnose(
     )
     if report is not None:
         check_report_path(report)
-    job = prepare(request)
-    if not can_diagnose(job.problem):
+    job = prepare(_without_encoder(request))
+    if not len(job.problem.target_text) or (base is None and not can_diagnose(job.problem)):
         raise InputError(f"The source or the target holds no {request.task.units}. {_NEEDS}")
     with stage("diagnosing"):
-        diagnosis = diagnose_problem(job.problem)
+        diagnosis = diagnose_job(job)
     if report is not None:
         write_report(report, job, diagnosis=diagnosis)
     return diagnosis
+
+
+def _without_encoder(request: Request) -> Request:
+    starts = tuple(start for start in request.starts if not isinstance(start, EncoderStart))
+    if len(starts) < len(request.starts):
+        logger.info("The encoder is not run, since it does not change how the domains differ.")
+    return replace(request, starts=starts)
+
+
+def diagnose_job(job: Job) -> dict[str, Any]:
+    problem, incumbent = as_given(job.problem), job.draft.incumbent
+    if can_diagnose(problem):
+        diagnosis = diagnose_problem(problem)
+    else:
+        diagnosis = diagnose_labeller(problem, incumbent)
+    labellers = dict.fromkeys(filter(None, [incumbent, *problem.data.labellers.values()]))
+    qualities = [label_quality(problem, labeller) for labeller in labellers]
+    qualities = [quality for quality in qualities if quality.size]
+    matches = [finding for finding in job.draft.findings if isinstance(finding, LexiconMatched)]
+    findings = [*qualities, *matches, *filter(None, [vector_coverage(problem, job.draft.extras)])]
+    lines = diagnosis_lines(diagnosis, findings, job.request.task, len(problem.target) > 0)
+    return diagnosis | {"labellers": list(map(asdict, qualities)), "lines": lines}

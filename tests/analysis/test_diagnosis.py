@@ -141,3 +141,29 @@ def test_the_command(tmp_path, capsys):
     assert "How the domains differ" in (tmp_path / "new" / "report.html").read_text("utf-8")
     result = json.loads(run("--target", DEMO / "biomedical-few.tsv", "--json"))
     assert sum(kind["share"] for kind in result["types"].values()) == pytest.approx(1)
+
+
+def test_no_recipe_that_loses_on_the_benchmarks_is_recommended():
+    source, target = (documents(rates, seed) for seed, rates in enumerate(PLANTS["D->N"]))
+    recommended = diagnose(source, target=target)["types"]["D->N"]["recipes"]
+    assert "fine-tune" in recommended and not {"beta", "da-2", "alpha"} & set(recommended)
+    without_labels = diagnose(source, unlabeled=target)["types"]["D->N"]["recipes"]
+    assert without_labels == ["bootstrap", "co-training"]
+
+
+def test_every_starting_point_is_diagnosed(tmp_path):
+    def corpus(tag):
+        return [Record.from_words(["go", "to", f"b{n}"], tags=["VB", tag, "NN"]) for n in range(12)]
+
+    base = spacy_da.train(task="pos", source=corpus("TO"), method="baseline")
+    (tmp_path / "vectors.txt").write_text("go 1 0 2\nto 0 1 1\nup 1 1 0\n")
+    starts = {"base": base, "vectors": tmp_path / "vectors.txt", "lexicon": {"NN": ["b1", "b2"]}}
+    result = spacy_da.diagnose(
+        task="pos", target=corpus("IN"), report=tmp_path / "r.html", **starts
+    )
+    assert result["labellers"][0]["precision"] == pytest.approx(2 / 3)
+    assert result["conventions"] == [{"word": "to", "source": {"TO": 12}, "target": {"IN": 12}}]
+    assert result["types"] is None and result["unseen_words"] is None
+    said = " ".join(result["lines"])
+    assert "cover 67% of your tokens" in said and "matched 2 times" in said
+    assert "labels differ from yours" in (tmp_path / "r.html").read_text("utf-8")

@@ -11,6 +11,7 @@ from spacy_da import InputError, train
 from spacy_da.adapt.findings import Estimate, StepNote
 from spacy_da.analysis.pages import check_report_path
 from spacy_da.analysis.plots import gain_plot, weight_histogram
+from spacy_da.analysis.wording import comparison, sentences
 from spacy_da.tasks import TASKS
 from spacy_da.training.prepare import prepare
 from spacy_da.training.report import write_report
@@ -123,7 +124,17 @@ def test_a_bases_guesses_are_not_diagnosed_as_a_source(corpus, tmp_path):
     base = train(task="pos", source=corpus(["Ann", "ink"], 60), method="baseline")
     job = job_for(corpus, "pos", source={}, target=None, base=base)
     write_report(tmp_path / "r.html", job, solution=solve(job, "baseline"))
-    assert Page((tmp_path / "r.html").read_text("utf-8")).sections == ["verdict", None, "changes"]
+    page = Page((tmp_path / "r.html").read_text("utf-8"))
+    assert page.sections == ["verdict", None, "changes"]
+    assert "“Before” is the base pipeline" in page.text["changes"]
+
+
+def test_the_page_says_what_the_terminal_says(corpus, tmp_path):
+    job = job_for(corpus, "ner")
+    solution = solve(job, "baseline")
+    write_report(tmp_path / "r.html", job, solution=solution)
+    shown = Page((tmp_path / "r.html").read_text("utf-8")).text["verdict"]
+    assert shown.split() == " ".join(["Verdict", *sentences(solution.verdict)]).split()
 
 
 def test_compared_rows_and_unmeasured_candidates(corpus, tmp_path):
@@ -132,7 +143,7 @@ def test_compared_rows_and_unmeasured_candidates(corpus, tmp_path):
         {"method": "baseline", "score": 0.5, "gain": 0.0, "interval": [0.0, 0.0], "seconds": 1},
         {"method": "balance", "score": 0.75, "gain": 0.25, "interval": [0.1, 0.4], "seconds": 1},
     ]
-    write_report(path, job, rows=rows)
+    write_report(path, job, rows=rows, comparison=comparison(rows, job.request.task, True))
     assert "balance has the best accuracy" in Page(path.read_text("utf-8")).text["verdict"]
     solution = solve(job, "baseline")
     solution = solution._replace(verdict=replace(solution.verdict, candidates={"bootstrap": None}))
