@@ -64,7 +64,9 @@ def fit_curve(probabilities: Callable[[Curve], ndarray], right: ndarray) -> Curv
         prior = np.square(point / [_LOG_SLOPE_SPREAD, _INTERCEPT_SPREAD]).sum() / 2
         return float(np.logaddexp(0, np.where(right, -odds, odds)).sum() + prior)
 
-    return curve_at(minimize(loss, np.zeros(2), bounds=[(-4, 4), (-20, 20)]).x)
+    # The loss is flat where the probabilities round to 1, so gentler slopes are tried as starts.
+    start = min((np.array([-n, 0.0]) for n in range(4)), key=loss)
+    return curve_at(minimize(loss, start, bounds=[(-5, 3), (-20, 20)]).x)
 
 
 def _summary(probabilities: ndarray, right: ndarray) -> Calibrated:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy import ndarray
 
 _RESOLUTION = 1e-6  # float32 cannot tell a probability nearer to 1 from 1
+_SMALLEST = 1e-30  # and one much below this becomes 0, which no power would raise
 
 
 def log_odds(probabilities: ndarray) -> ndarray:
@@ -33,7 +34,8 @@ class Curve(NamedTuple):
         """For (items, classes) rows that must still sum to 1. Only the slope applies."""
         if self.slope == 1:
             return probabilities
-        powers = (probabilities / probabilities.max(axis=1, keepdims=True)) ** self.slope
+        ratios = probabilities / probabilities.max(axis=1, keepdims=True)
+        powers = np.maximum(ratios, _SMALLEST) ** self.slope
         return powers / powers.sum(axis=1, keepdims=True)
 
 

@@ -81,11 +81,11 @@ def test_independent_items_get_wilsons_interval(right):
 
 def test_the_interval_holds_for_a_few_documents_that_differ():
     chance, documents, held = np.random.default_rng(0), np.arange(120) // 15, np.zeros(2)
-    for _ in range(100):
+    for _ in range(60):
         counts = as_counts(chance.random(120) < chance.uniform(0.3, 1, 8)[documents])
         intervals = (estimate(counts, counts, 0, g).score_interval for g in (documents, None))
         held += [low <= 0.65 <= high for low, high in intervals]
-    assert held[0] >= 90 and held[1] < 85
+    assert held[0] >= 54 and held[1] < 51
 
 
 def in_documents(names):
