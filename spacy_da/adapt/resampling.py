@@ -35,7 +35,7 @@ def estimate(
 
     The units of one of the `groups` are drawn together. `shift` is uncertainty that resampling
     cannot see. It is a standard deviation: of the score's log-odds, and of the gain as a share of
-    all that the systems disagree on.
+    half of what the systems disagree on.
     """
     from scipy.special import stdtrit
 
@@ -55,7 +55,7 @@ def estimate(
     def margin(samples: ndarray, at_stake: float) -> float:
         return math.hypot(widening * samples.std(), _Z * shift * at_stake)
 
-    gain, reach = after - before, margin(scores - others, disagreement)
+    gain, reach = after - before, margin(scores - others, disagreement / 2)
     of_gain = max(gain - reach, -1.0), min(gain + reach, 1.0)
     spread = after * (1 - after)
     variance = (margin(scores, spread) / _Z) ** 2

@@ -23,7 +23,7 @@ def gain_plot(candidates: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
         return round(_MARGIN + (100 - 2 * _MARGIN) * (value - low) / width, 2) if width else 50
 
     rows = [
-        dict.fromkeys(["score", "gain", "interval", "evidence"])
+        dict.fromkeys(["score", "gain", "interval"])
         | dict(row)
         | dict(zip(["x", "left", "right"], map(place, span), strict=True))
         for row, span in zip(candidates, spans, strict=True)

@@ -10,9 +10,12 @@ from ..analysis.diagnosis import as_given, can_diagnose, diagnose_problem
 from ..analysis.differences import TYPES
 from ..analysis.pages import write_page
 from ..analysis.plots import gain_plot, weight_histogram
+from ..analysis.verdict import Verdict
 from ..progress import stage
 from .prepare import Job
 from .solve import Solution
+
+_BLEND = "their blend, which is the new model"
 
 
 def write_report(
@@ -30,7 +33,7 @@ def write_report(
         if diagnosis is None and can_diagnose(problem):
             diagnosis = diagnose_problem(problem)
         verdict, adapted = (solution.verdict, solution.problem) if solution else (None, None)
-        candidates = rows or (verdict and wording.to_json(verdict)["candidates"])
+        candidates = rows or (verdict and _candidates(verdict))
         write_page(
             path,
             "report.html",
@@ -41,10 +44,16 @@ def write_report(
             conclusions=wording.conclusions(verdict) if verdict else (diagnosis or {}).get("lines"),
             details=wording.details(verdict) if verdict else [],
             before=verdict and wording.incumbent(verdict),
-            chosen=verdict.blend if verdict else {},
+            chosen=[*verdict.blend, _BLEND] if verdict else [],
             candidates=candidates and gain_plot(candidates),
             weights=adapted and weight_histogram(adapted.instance_weights(adapted.source)),
             changes=adapted and label_changes(job.problem, adapted, job.draft.incumbent),
             diagnosis=diagnosis,
             meanings={key: kind.meaning for key, kind in TYPES.items()},
         )
+
+
+def _candidates(verdict: Verdict) -> list[dict[str, Any]]:
+    figures = wording.to_json(verdict)
+    blended = len(verdict.blend) > 1 and verdict.on_target is not None
+    return figures["candidates"] + ([{"method": _BLEND, **figures["target"]}] if blended else [])

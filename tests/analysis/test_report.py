@@ -149,7 +149,7 @@ def test_compared_rows_and_unmeasured_candidates(corpus, tmp_path):
     solution = solution._replace(verdict=replace(solution.verdict, candidates={"bootstrap": None}))
     write_report(path, job, solution=solution)
     page = Page(path.read_text("utf-8"))
-    assert "no labels" in page.text["candidates"] and "circle" not in page.tags
+    assert "Without target labels" in page.text["candidates"] and "circle" not in page.tags
 
 
 def test_plots_are_to_scale():
