@@ -1,11 +1,13 @@
 """How often `drift` is right about 300 sentences, of a target's own domain and of the others.
 
-    python scripts/bench_drift.py CORPORA [--split dev|test]
+    python scripts/bench_drift.py CORPORA [--split dev|test] [--few]
 
 Each profile is made as training makes it, from the target's labelled and unlabelled text. Up to
-five passages of 300 consecutive records are judged for each domain.
+five passages of 300 consecutive records are judged for each domain. With --few, a profile is made
+from 100 random records alone, as when training has no unlabelled text.
 """
 
+import random
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,7 +19,7 @@ from spacy_da.analysis.word_profile import WordProfile, words_of
 from spacy_da.formats import read
 
 NAMES = ["names/contracts", "names/tweets", "names/disease"]
-SIZE, PASSAGES = 300, 5
+SIZE, PASSAGES, FEW = 300, 5, 100
 
 
 def known_and_new(corpora: Path, domain: str, split: str) -> tuple[list[str], list[str]]:
@@ -36,14 +38,19 @@ def passages(texts: list[str]) -> Iterator[Counter[str]]:
 
 
 def main() -> None:
-    options = parser(__doc__).parse_args()
+    arguments = parser(__doc__)
+    arguments.add_argument("--few", action="store_true")
+    options = arguments.parse_args()
     domains = [row["target"] for row in read_rows(options.corpora)] + NAMES
     texts = {domain: known_and_new(options.corpora, domain, options.split) for domain in domains}
     new = {domain: list(passages(texts[domain][1])) for domain in domains}
     print_header("adapted to", "own text: false, %", "other domains: true, %", "missed")
     own, others = [], []
     for domain in domains:
-        profile = WordProfile.of(texts[domain][0])
+        known = texts[domain][0]
+        if options.few:
+            known = random.Random(0).sample(known, min(FEW, len(known)))
+        profile = WordProfile.of(known)
         drifted = {
             name: sum(judge(profile, counts, counts.total())["drifted"] for counts in some)
             / len(some)

@@ -23,6 +23,9 @@ _PASSAGE_SIZES = 250, 1000, 4000  # words; a short passage strays further, havin
 _PASSAGES = 12  # held out for each size
 _LIMIT_QUANTILE = 0.9  # so that one odd passage, such as a table, does not set the limit
 _MARGIN = 0.015  # bits: new documents of one domain differ a little more than its held-out ones do
+# Passages of shuffled or sampled sentences all look alike, while new documents do not. On
+# development data, nine in ten stretches of a domain's own text stayed within this many bits.
+_LOWEST_LIMIT = 0.08
 _DRAWS = 4  # simulated pairs of samples, which show the divergence that chance alone causes
 _SPACELESS = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # Thai, Lao, kana and Han: by the character
 _WORD = re.compile(rf"[{_SPACELESS}]|[^\s!-/:-@\[-`{{-\xbf\u2000-\u206f\u3000-\u303f{_SPACELESS}]+")
@@ -72,7 +75,8 @@ class WordProfile:
         return max(0.0, _distance(np.array([*kept, total - sum(kept)]), self.counts))
 
     def limit(self, total: int) -> float:
-        return float(np.interp(np.log(total), np.log(self.sizes), self.limits))
+        """The distance up to which a text of `total` words counts as of the same domain."""
+        return max(float(np.interp(np.log(total), np.log(self.sizes), self.limits)), _LOWEST_LIMIT)
 
 
 def divergences(first: ndarray, second: ndarray) -> ndarray:

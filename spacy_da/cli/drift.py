@@ -33,7 +33,7 @@ def _print_result(result: dict[str, Any]) -> None:
     print_line("The text has drifted." if result["drifted"] else "The text has not drifted.")
     print_line(
         f"Its {result['words']:,} words lie at a distance of {result['distance']:.3f} from the "
-        f"model's text. Up to {result['limit']:.3f} is usual within that text."
+        f"model's text. Up to {result['limit']:.3f} is usual within one domain."
     )
     if not result["drifted"]:
         return

@@ -39,6 +39,12 @@ def test_more_of_the_same_text_lies_at_no_distance_whatever_its_size(n):
     assert profile.distance(counts, 16 * n) < min(0.005 + 0.4 / n, profile.limit(16 * n))
 
 
+def test_a_sample_of_alike_sentences_allows_for_one_new_topic():
+    profile = WordProfile.of(text(100, 0))
+    counts = Counter(words_of(" ".join(text(160, 1) + text(140, 2, "virus"))))
+    assert profile.limits[-1] < profile.distance(counts, 4800) < profile.limit(4800)
+
+
 def test_words_do_not_depend_on_tokens():
     assert words_of("IL-2 (p53), Мир. 北京") == words_of("il - 2 -LRB- p53 -RRB- , мир . 北 京")
     assert words_of("हिन्दी भाषा") == ["हिन्दी", "भाषा"]
