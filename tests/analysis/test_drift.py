@@ -41,7 +41,7 @@ def test_more_of_the_same_text_lies_at_no_distance_whatever_its_size(n):
 
 def test_a_sample_of_alike_sentences_allows_for_one_new_topic():
     profile = WordProfile.of(text(100, 0))
-    counts = Counter(words_of(" ".join(text(160, 1) + text(140, 2, "virus"))))
+    counts = Counter(words_of(" ".join(text(120, 1) + text(180, 2, "virus"))))
     assert profile.limits[-1] < profile.distance(counts, 4800) < profile.limit(4800)
 
 
