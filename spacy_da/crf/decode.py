@@ -6,16 +6,17 @@ import numpy as np
 from numpy import ndarray
 
 from .arrays import UNKNOWN, Dense, Inputs, Sparse, Weights, aligned_zeros, bounds, padded
-from .compile import inline, kernel
+from .compile import inline, kernel, routine
 from .dense import add_dense_scores, make_group
 from .lattice import Lattice, backward, make_lattice, predict, set_transitions
 from .rows import combine, row_max, select
-from .simd import LANES, at_least, load, lowest_bit, maximum, shifted, store
+from .simd import LANES, at_least, largest, load, lowest_bit, maximum, shifted, store
 
 _FORBIDDEN = -1e30
 # The score of the other labels where one is fixed. It lies far above _FORBIDDEN, so that the path
 # obeys the allowed transitions even where the fixed labels do not.
 _OVERRULED = -1e12
+_CONTESTED = -1
 
 
 @kernel
@@ -60,14 +61,30 @@ def emission_scores(weights: Weights, inputs: Inputs, tokens: ndarray | None = N
 
 
 @inline
-def _best_of_sum(left: ndarray, t: int, right: ndarray, row: int, spare: ndarray) -> int:
-    """The first j that maximises left[t, j] + right[row, j]."""
-    for k in range(0, left.shape[1], LANES):
-        store(spare, 0, k, load(left, t, k) + load(right, row, k))
-    top, best = row_max(spare, 0), 0
-    for k in range(left.shape[1] - LANES, -1, -LANES):
-        bits = at_least(load(spare, 0, k), top)
-        best = k + lowest_bit(bits) if bits else best
+def _first_at_least(matrix: ndarray, row: int, limit: float, n_labels: int) -> int:
+    for k in range(0, matrix.shape[1], LANES):
+        bits = at_least(load(matrix, row, k), limit)
+        if bits:
+            return min(k + lowest_bit(bits), n_labels - 1)
+    return 0
+
+
+@routine
+def _best_before(scores: ndarray, t: int, label: int, reverse: ndarray, spare: ndarray) -> int:
+    """The first i that maximises scores[t, i] + reverse[label, i]."""
+    for k in range(0, scores.shape[1], LANES):
+        store(spare, 0, k, load(scores, t, k) + load(reverse, label, k))
+    return _first_at_least(spare, 0, row_max(spare, 0), len(reverse) - 1)
+
+
+@inline
+def _best_of_three(scores: ndarray, t: int, label: int, reverse: ndarray, leader: int) -> int:
+    """The same, where i can only be the leader, the label itself, or the one numbered before it."""
+    best, top = leader, scores[t, leader] + reverse[label, leader]
+    for i in range(max(label - 1, 0), label + 1):
+        value = scores[t, i] + reverse[label, i]
+        if value > top or (value == top and i < best):
+            best, top = i, value
     return best
 
 
@@ -87,7 +104,8 @@ def _viterbi(
 
     The terms i = j and i = j - 1 are always taken, since they are the only ways into an I- label.
     Otherwise label i cannot matter if it trails the leader by more than slack[leader, i], the most
-    that any next label could favour it. That leaves a few of the L terms, and stays exact.
+    that any next label could favour it. The leader seldom has such a rival, so a token costs
+    about L operations and not L^2, and the result stays exact.
     """
     edge, width = len(ids), scores.shape[1]
     for s in range(len(starts) - 1):
@@ -96,23 +114,33 @@ def _viterbi(
             continue
         for k in range(0, width, LANES):
             store(scores, first, k, load(scores, first, k) + load(forward, edge, k))
+        lead = row_max(scores, first)
         for t in range(first + 1, end):
-            leader = min(_best_of_sum(scores, t - 1, slack, edge, spare), edge - 1)
-            lead = scores[t - 1, leader]
+            leader, rivals = _first_at_least(scores, t - 1, lead, edge), 0
             for k in range(0, width, LANES):
-                store(spare, 0, k, load(scores, t - 1, k) - lead + load(slack, leader, k))
-            count = select(spare, 0, 0.0, edge, ids)
+                chances = load(scores, t - 1, k) - lead + load(slack, leader, k)
+                store(spare, 0, k, chances)
+                rivals |= at_least(chances, 0.0)
+            count = select(spare, 0, 0.0, edge, ids) if rivals else 0
+            path[t - 1] = _CONTESTED if rivals else leader  # a note for the way back
             before = load(scores, t - 1, 0) - lead
+            top = load(near, 1, 0) * 0.0 - np.inf
             for k in range(0, width, LANES):
                 own = load(scores, t - 1, k) - lead
                 best = maximum(load(near, 0, k) + own, load(near, 1, k) + shifted(before, own))
                 best, before = maximum(best, load(forward, leader, k)), own
                 for n in range(count):
                     best = maximum(best, load(forward, ids[n], k) + (scores[t - 1, ids[n]] - lead))
-                store(scores, t, k, load(scores, t, k) + best)
-        label = edge
+                best = load(scores, t, k) + best
+                store(scores, t, k, best)
+                top = maximum(top, best)
+            lead = largest(top)
+        label, path[end - 1] = edge, _CONTESTED
         for t in range(end - 1, first - 1, -1):
-            label = path[t] = min(_best_of_sum(scores, t, reverse, label, spare), edge - 1)
+            if path[t] == _CONTESTED:
+                label = path[t] = _best_before(scores, t, label, reverse, spare)
+            else:
+                label = path[t] = _best_of_three(scores, t, label, reverse, np.int64(path[t]))
 
 
 @kernel
@@ -182,7 +210,7 @@ class Decoder:
         table[:n, :n] = self._transitions[:, :n]
         table[~self.allowed] = _FORBIDDEN
         forward, reverse, slack = (aligned_zeros(n + 1, padded(n)) for _ in range(3))
-        forward[:], reverse[:] = 4 * _FORBIDDEN, 4 * _FORBIDDEN
+        forward[:] = reverse[:] = 4 * _FORBIDDEN
         forward[:, :n], reverse[:, :n] = table[:, :n], table.T[:, :n]
         near = np.full((2, padded(n)), 4 * _FORBIDDEN, np.float32)
         near[0, :n], near[1, 1:n] = table.diagonal()[:n], table.diagonal(1)[: n - 1]
@@ -192,6 +220,7 @@ class Decoder:
         far = np.ascontiguousarray(far[:, reached].T)
         for leader in range(n):
             slack[leader, :n] = (far - table[leader, reached, None]).max(axis=0, initial=-np.inf)
+        np.fill_diagonal(slack[:n, :n], -np.inf)  # the leader is not its own rival
         return forward, reverse, slack, near
 
     def _working_copy(

@@ -170,7 +170,7 @@ def _apply_tokens(inputs: Inputs, n: int, update: Update, scratch: Scratch) -> N
         scratch.awake[n_awake] = t
         n_awake += 1
     for place in range(n_awake):
-        t = np.int64(scratch.awake[place])
+        t = scratch.awake[place]
         norm = row_dot(by_score, t, by_score, t)
         for entry in range(scratch.ends[t], scratch.ends[t + 1]):
             _apply(update, np.int64(scratch.rows[entry]), scratch.values[entry], norm, by_score, t)
