@@ -53,7 +53,10 @@ def _meet_penalty(update: Update, rows: ndarray, penalties: ndarray, prior: ndar
 def _meet_l1(
     matrix: ndarray, history: ndarray, rate: float, rows: ndarray, l1: ndarray, prior: ndarray
 ) -> None:
-    """Soft-threshold towards the prior. It ends a pass, so that the zeros are exact."""
+    """Apply the L1 penalty: move each weight a fixed way towards its prior, and no further.
+
+    This comes last in a pass, so that the weights that reach the prior stay exactly there.
+    """
     for row in rows:
         pull = l1[row] / (math.sqrt(history[row, 0]) / rate + history[row, 1])
         for k in range(0, matrix.shape[1], LANES):
@@ -84,7 +87,10 @@ def _merge(matrices: ndarray, histories: ndarray, before: ndarray, rows: ndarray
 
 
 def _visits(layout: Layout) -> tuple[ndarray, ndarray]:
-    """A heavy sequence is visited several times: AdaGrad would scale one large step away."""
+    """The sequences to visit in each pass, and the weight of each visit.
+
+    A heavy sequence is visited several times, since AdaGrad would shrink one large step.
+    """
     weights = layout.sequence_weights
     repeats = np.ceil(weights / max(1.0, weights.sum() / max(1, 3 * len(weights))) - 1e-3)
     repeats = np.maximum(repeats, 1).astype(np.int64)
@@ -94,8 +100,9 @@ def _visits(layout: Layout) -> tuple[ndarray, ndarray]:
 
 @dataclass(frozen=True)
 class AdaGrad:
-    """The result depends on `seed` and `threads`, but not on the machine's cores or on timing.
+    """The optimiser's settings, and its `fit`.
 
+    The result depends on `seed` and `threads`, but not on the machine's cores or on timing.
     Fits share no state and their kernels release the GIL, so several may run side by side.
     """
 

@@ -43,7 +43,7 @@ def bounds(lengths: Any) -> ndarray:
 
 
 def ranges(starts: ndarray, lengths: ndarray) -> ndarray:
-    """The concatenation of arange(start, start + length)."""
+    """The numbers from each start on, as many as its length, joined into one array."""
     ends = bounds(lengths)
     return np.repeat(starts - ends[:-1], lengths) + np.arange(ends[-1])
 

@@ -1,15 +1,21 @@
-"""How kernels are compiled. This, cache.py and simd.py are all that use Numba's internals."""
+"""How kernels are compiled. This, cache.py and simd.py are all that use Numba's internals.
+
+A kernel is a Python function that Numba turns into machine code. It allocates no memory and checks
+no index, and a negative index does not count from the end.
+"""
 
 import gc
 import inspect
+import operator
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import llvmlite.binding as llvm
 import numba
 from numba import extending, types
 from numba.core import codegen, compiler
+from numba.core.cpu import CPUContext
 from numba.core.registry import cpu_target
 
 from .cache import KernelCache
@@ -56,7 +62,55 @@ class _Unfinished(_Library):
         self._finalized = True
 
 
-class _KernelCompiler(compiler.Compiler):
+def _reaches_one_element(array: Any, index: Any) -> bool:
+    kinds = list(index) if isinstance(index, types.BaseTuple) else [index]
+    is_plain = isinstance(array, types.Array) and array.layout == "C" and array.aligned
+    return is_plain and [isinstance(kind, types.Integer) for kind in kinds] == [True] * array.ndim
+
+
+class _Context(CPUContext):
+    """Reads and writes an array's element directly, so an index must not be negative.
+
+    Numba's general code for that makes the kernels a tenth slower to compile, and to run.
+    """
+
+    def get_function(self, fn: Any, sig: Any, _firstcall: bool = True) -> Any:
+        is_indexing = getattr(fn, "typing_key", None) in (operator.getitem, operator.setitem)
+        if is_indexing and _reaches_one_element(*sig.args[:2]):
+            return partial(self._access, sig)
+        return super().get_function(fn, sig, _firstcall)
+
+    def _access(self, sig: Any, builder: Any, args: Any) -> Any:
+        array, index = sig.args[:2]
+        if isinstance(index, types.BaseTuple):
+            places = [(builder.extract_value(args[1], n), kind) for n, kind in enumerate(index)]
+        else:
+            places = [(args[1], index)]
+        cell = element_address(self, builder, array, args[0], places)
+        if len(args) == 2:
+            return self.unpack_value(builder, array.dtype, cell)
+        value = self.cast(builder, args[2], sig.args[2], array.dtype)
+        self.pack_value(builder, array.dtype, value, cell)
+        return self.get_dummy_value()
+
+
+def element_address(context: Any, builder: Any, kind: Any, array: Any, places: list[Any]) -> Any:
+    """In a C-contiguous array of this `kind`. `places` holds each axis's index and its type."""
+    field = context.data_model_manager[kind].get_field_position
+    offset, *inner = (context.cast(builder, index, own, types.intp) for index, own in places)
+    for axis, index in enumerate(inner, 1):
+        length = builder.extract_value(array, [field("shape"), axis])
+        offset = builder.add(builder.mul(offset, length), index)
+    return builder.gep(builder.extract_value(array, field("data")), [offset])
+
+
+class _Compiler(compiler.Compiler):
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.state.targetctx.__class__ = _Context  # each compiler has its own copy of the context
+
+
+class _KernelCompiler(_Compiler):
     def compile_extra(self, func: Any) -> Any:
         self.state.library = _Library(self.state.targetctx.codegen(), func.__name__)
         self.state.library.enable_object_caching()
@@ -77,6 +131,10 @@ def kernel(function: Callable[..., Any]) -> Any:
     return compiled
 
 
+def _is_signed(kind: Any) -> bool:
+    return isinstance(kind, types.Integer) and kind.signed
+
+
 def routine(function: Callable[..., Any], forceinline: bool = False) -> Any:
     """A function that only kernels call."""
 
@@ -89,12 +147,20 @@ def routine(function: Callable[..., Any], forceinline: bool = False) -> Any:
         flags.no_compile = True
         library = _Unfinished(target.codegen(), function.__name__)
         return compiler.compile_extra(
-            cpu_target.typing_context, target, function, arguments, None, flags, {}, library
+            cpu_target.typing_context,
+            target,
+            function,
+            arguments,
+            None,
+            flags,
+            {},
+            library,
+            _Compiler,
         )
 
     def call(_: Any, *given: Any) -> Any:
-        # Numba types each integer constant as a literal, and would compile a copy for each one.
-        result = compiled(tuple(map(types.unliteral, given)))
+        # Numba would compile a copy for each width of integer, and for each integer constant.
+        result = compiled(tuple(types.int64 if _is_signed(kind) else kind for kind in given))
 
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             context.add_linking_libs([result.library])

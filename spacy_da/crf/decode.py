@@ -10,13 +10,13 @@ from .compile import inline, kernel, routine
 from .dense import add_dense_scores, make_group
 from .lattice import Lattice, backward, make_lattice, predict, set_transitions
 from .rows import combine, row_max, select
-from .simd import LANES, at_least, largest, load, lowest_bit, maximum, shifted, store
+from .simd import LANES, at_least, largest, load, lowest_bit, maximum, prefetch, shifted, store
 
 _FORBIDDEN = -1e30
 # The score of the other labels where one is fixed. It lies far above _FORBIDDEN, so that the path
 # obeys the allowed transitions even where the fixed labels do not.
 _OVERRULED = -1e12
-_CONTESTED = -1
+_CONTESTED = -1  # in place of the leading label, at a token where it has rivals
 
 
 @kernel
@@ -88,6 +88,21 @@ def _best_of_three(scores: ndarray, t: int, label: int, reverse: ndarray, leader
     return best
 
 
+@inline
+def _list_rivals(
+    scores: ndarray, t: int, leader: int, slack: ndarray, spare: ndarray, ids: ndarray
+) -> int:
+    """List in `ids` the labels that trail the leader by no more than their slack."""
+    lead, nearest = scores[t, leader], load(scores, t, 0) + load(slack, leader, 0)
+    for k in range(LANES, scores.shape[1], LANES):
+        nearest = maximum(nearest, load(scores, t, k) + load(slack, leader, k))
+    if not at_least(nearest, lead):
+        return 0
+    for k in range(0, scores.shape[1], LANES):
+        store(spare, 0, k, load(scores, t, k) - lead + load(slack, leader, k))
+    return select(spare, 0, 0.0, len(ids), ids)
+
+
 @kernel
 def _viterbi(
     scores: ndarray,
@@ -116,16 +131,13 @@ def _viterbi(
             store(scores, first, k, load(scores, first, k) + load(forward, edge, k))
         lead = row_max(scores, first)
         for t in range(first + 1, end):
-            leader, rivals = _first_at_least(scores, t - 1, lead, edge), 0
-            for k in range(0, width, LANES):
-                chances = load(scores, t - 1, k) - lead + load(slack, leader, k)
-                store(spare, 0, k, chances)
-                rivals |= at_least(chances, 0.0)
-            count = select(spare, 0, 0.0, edge, ids) if rivals else 0
-            path[t - 1] = _CONTESTED if rivals else leader  # a note for the way back
+            leader = _first_at_least(scores, t - 1, lead, edge)
+            count = _list_rivals(scores, t - 1, leader, slack, spare, ids)
+            path[t - 1] = _CONTESTED if count else leader  # a note for the way back
             before = load(scores, t - 1, 0) - lead
-            top = load(near, 1, 0) * 0.0 - np.inf
+            top = before * 0.0 - np.inf  # a vector
             for k in range(0, width, LANES):
+                prefetch(scores[t + 1], k)
                 own = load(scores, t - 1, k) - lead
                 best = maximum(load(near, 0, k) + own, load(near, 1, k) + shifted(before, own))
                 best, before = maximum(best, load(forward, leader, k)), own
@@ -140,7 +152,7 @@ def _viterbi(
             if path[t] == _CONTESTED:
                 label = path[t] = _best_before(scores, t, label, reverse, spare)
             else:
-                label = path[t] = _best_of_three(scores, t, label, reverse, np.int64(path[t]))
+                label = path[t] = _best_of_three(scores, t, label, reverse, path[t])
 
 
 @kernel
@@ -257,6 +269,10 @@ class Decoder:
         fixed: ndarray | None = None,
         path: ndarray | None = None,
     ) -> Posterior:
+        """Each label's probability at each token, given the `fixed` labels as in `viterbi`.
+
+        With a `path`, the result also gives the probabilities of that path's spans.
+        """
         scores = self._working_copy(scores, starts, fixed)
         path = np.empty(0, np.int32) if path is None else path
         links, log_z = np.ones(len(path)), np.zeros(len(starts) - 1)

@@ -9,6 +9,7 @@ from .compile import kernel
 
 @kernel
 def mark_features(starts: ndarray, sparse: Sparse, sequences: ndarray, seen: ndarray) -> None:
+    """Set seen[f] for each feature f that occurs in the sequences."""
     for s in sequences:
         for entry in range(sparse.offsets[starts[s]], sparse.offsets[starts[s + 1]]):
             seen[sparse.ids[entry]] = True
@@ -16,6 +17,7 @@ def mark_features(starts: ndarray, sparse: Sparse, sequences: ndarray, seen: nda
 
 @kernel
 def _copy_features(old: Sparse, owner: ndarray, copies: ndarray, new: Sparse) -> None:
+    """Give each token its old features, and then its domain's copies of them if it has any."""
     for t in range(len(owner)):
         at = new.offsets[t]
         for copy in range(2 if owner[t] >= 0 else 1):
@@ -29,7 +31,11 @@ def _copy_features(old: Sparse, owner: ndarray, copies: ndarray, new: Sparse) ->
 def add_specific_features(
     inputs: Inputs, n_features: int, members: dict[int, ndarray]
 ) -> tuple[Inputs, dict[int, ndarray]]:
-    """Inputs with new features after the old ones, and for each domain the ids they copy."""
+    """Give the sequences of each domain in `members` their own copies of their features.
+
+    Returns the new inputs, in which the copies are numbered after the old features, and for each
+    domain the ids of the features that it copied.
+    """
     if not members:
         return inputs, {}
     old, own = inputs.sparse, {}

@@ -148,7 +148,7 @@ def sequence_loss(lattice: Lattice, codes: ndarray, soft: ndarray, weights: ndar
     predicted, known, pull = lattice.predicted, lattice.known, lattice.pull
     loss = 0.0
     for t in range(len(codes)):
-        predict(lattice, t, np.int64(codes[max(t - 1, 0)]))
+        predict(lattice, t, codes[max(t - 1, 0)])
         code, weight = codes[t], weights[t]
         clear_row(pull, t)
         if code >= 0:

@@ -51,6 +51,8 @@ class Exact:
 
 @dataclass(frozen=True)
 class LBFGS:
+    """The optimiser's settings, and its `fit`. It is slower than AdaGrad, but finds the optimum."""
+
     max_iterations: int = 200
     tolerance: float = 1e-6  # stop when an iteration improves the loss by a smaller share
     threads: int = 1
@@ -65,6 +67,7 @@ class LBFGS:
         start: Weights | None = None,
         progress: Callable[[float], None] | None = None,
     ) -> Fit:
+        """Minimise from `start`, or else from the prior. `progress` gets the fraction done."""
         from scipy.optimize import minimize
 
         layout = Layout(objective)

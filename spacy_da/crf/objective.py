@@ -32,6 +32,8 @@ FROZEN = 1e12  # a penalty that holds a row at its prior
 
 @dataclass(frozen=True, eq=False)
 class Objective:
+    """The data and the penalties of one fit. Shapes are named as in arrays.py."""
+
     inputs: Inputs
     n_features: int
     allowed: ndarray  # (L + 1, L + 1) bool, as in arrays.any_order
@@ -52,12 +54,15 @@ class Objective:
 
 @dataclass(frozen=True, eq=False)
 class Fit:
+    """What an optimiser returns: the shared weights, and what each domain adds to them."""
+
     shared: Weights
     specific: dict[int, tuple[ndarray, ndarray]]  # domain: feature ids, their (any, L) weights
     loss: float  # the objective's value; from AdaGrad, the data term during the last pass
     stopped: str  # why the optimiser ended, in words
 
     def for_domain(self, domain: int) -> Weights:
+        """The shared weights plus the domain's own."""
         if domain not in self.specific:
             return self.shared
         weights = self.shared.copy()
@@ -147,6 +152,7 @@ class Layout:
         return weights.grown(*shape, dtype).matrix
 
     def result(self, matrix: ndarray, loss: float, stopped: str) -> Fit:
+        """Cut the fitted matrix into the shared weights and each domain's own."""
         end = self.n_shared + self.objective.n_features
         shared = Weights(matrix[:end], self.n_labels, self.n_dense)
         specific = {}
@@ -183,5 +189,6 @@ class Worker:
     def sweep(
         self, visits: ndarray, weights: ndarray, seeds: ndarray, matrix: ndarray, update: Update
     ) -> float:
+        """Visit some sequences, as sweep.sweep does, and return their summed loss."""
         data = self.layout.inputs, self.layout.targets
         return sweep(*data, visits, weights, seeds, matrix, update, self.lattice, self.scratch)

@@ -14,7 +14,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from .compile import intrinsic
+from .compile import element_address, intrinsic
 
 LANES = 8
 _CACHE_LINE = 64  # bytes
@@ -50,11 +50,8 @@ def _as_vector(context: Any, builder: Any, value: Any, given: Any, vector: Vecto
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any, vector: Vector) -> Any:
-    field = context.data_model_manager[signature.args[0]].get_field_position
-    data = builder.extract_value(args[0], field("data"))
-    width = builder.extract_value(args[0], [field("shape"), 1])
-    row, column = (context.cast(builder, args[n], signature.args[n], types.intp) for n in (1, 2))
-    cell = builder.gep(data, [builder.add(builder.mul(row, width), column)])
+    places = [(args[n], signature.args[n]) for n in (1, 2)]
+    cell = element_address(context, builder, signature.args[0], args[0], places)
     return builder.bitcast(cell, context.get_value_type(vector).as_pointer())
 
 

@@ -45,6 +45,8 @@ class Update(NamedTuple):
 
 
 class Scratch(NamedTuple):
+    """Working memory for sequences of up to n tokens."""
+
     resting: ndarray  # (N,) bool
     tokens: ndarray  # (n,) int64: those of the sequence that enter the lattice
     codes: ndarray  # (n,) int32
@@ -107,14 +109,14 @@ def _score(
     shared = len(scratch.by_shared)
     limit, boost = np.uint64(dropout * 2.0**32), 1 / (1 - dropout)
     state = np.uint64(seed)
-    kept = np.uint64(0)
+    kept = 0
     for t in range(n):
         token = scratch.tokens[t]
         for entry in range(offsets[token], offsets[token + 1 - scratch.resting[token]]):
             state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-            scratch.rows[kept] = shared + ids[np.uint64(entry)]
+            scratch.rows[kept] = shared + ids[entry]
             scratch.values[kept] = values[entry] * boost if len(values) else boost
-            kept += np.uint64((state >> np.uint64(32)) >= limit)
+            kept += (state >> np.uint64(32)) >= limit
         scratch.ends[t + 1] = kept
         for slot in range(0 if scratch.resting[token] else inputs.dense.rows.shape[1]):
             prefetch_row(inputs.dense.table, inputs.dense.rows[token, slot])
@@ -122,7 +124,7 @@ def _score(
     for t in range(n):
         begin, end = scratch.ends[t], scratch.ends[t + 1]
         for entry in range(end, scratch.ends[min(t + 2, n)]):
-            prefetch_row(matrix, scratch.rows[np.uint64(entry)])
+            prefetch_row(matrix, scratch.rows[entry])
         clear_row(scratch.scores, t)
         if scratch.resting[scratch.tokens[t]]:
             scratch.scores[t, scratch.codes[t]] = _CERTAIN
@@ -159,6 +161,7 @@ def _apply(update: Update, row: int, value: float, norm: float, source: ndarray,
 
 @routine
 def _apply_tokens(inputs: Inputs, n: int, update: Update, scratch: Scratch) -> None:
+    """Step the sparse rows and sum the dense rows' gradient. A token without gradient now rests."""
     by_score, by_shared, n_awake = scratch.by_score, scratch.by_shared, 0
     for t in range(n):
         token, norm = scratch.tokens[t], row_dot(by_score, t, by_score, t)
@@ -166,14 +169,13 @@ def _apply_tokens(inputs: Inputs, n: int, update: Update, scratch: Scratch) -> N
             scratch.resting[token] = scratch.codes[t] > UNKNOWN
             continue
         for entry in range(scratch.ends[t], scratch.ends[t + 1]):
-            prefetch(update.history, scratch.rows[np.uint64(entry)])
+            prefetch(update.history, scratch.rows[entry])
         scratch.awake[n_awake] = t
         n_awake += 1
-    for place in range(n_awake):
-        t = scratch.awake[place]
+    for t in scratch.awake[:n_awake]:
         norm = row_dot(by_score, t, by_score, t)
         for entry in range(scratch.ends[t], scratch.ends[t + 1]):
-            _apply(update, np.int64(scratch.rows[entry]), scratch.values[entry], norm, by_score, t)
+            _apply(update, scratch.rows[entry], scratch.values[entry], norm, by_score, t)
     n_dense = scratch.group.shape[1]
     if n_dense > 0:
         awake, tokens, first = scratch.awake, scratch.tokens, len(by_shared) - n_dense

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy import ndarray
 
-from ..crf.arrays import Sparse
+from ..crf.arrays import Sparse, bounds
 from ..crf.compile import kernel
 from ..errors import InputError
 from .attributes import Slice, hash_slices, hash_words, parse_attribute
@@ -65,6 +65,24 @@ def assemble(slot_words: ndarray, word_ids: ndarray, edges: ndarray, joint_ids: 
     return out._replace(ids=room[: out.offsets[-1]])
 
 
+@kernel
+def _mix_in(keys: ndarray, hashes: ndarray, words: ndarray) -> None:
+    for t in range(len(keys)):
+        keys[t] = keys[t] * _MIX + hashes[words[t]]
+
+
+@kernel
+def _word_keys(hashes: ndarray, salts: ndarray, columns: Sparse, keys: ndarray) -> None:
+    """Each template mixes its columns of hashes into its salt, unless the word lacks one."""
+    for word in range(keys.shape[0]):
+        for n in range(keys.shape[1]):
+            key, applies = salts[n], True
+            for entry in range(columns.offsets[n], columns.offsets[n + 1]):
+                value = hashes[columns.ids[entry], word]
+                key, applies = key * _MIX + value, applies and value != ABSENT
+            keys[word, n] = key if applies else ABSENT
+
+
 class Templates:
     """Turns the words in some slots into feature keys.
 
@@ -91,6 +109,9 @@ class Templates:
         self.by_word = sorted(by_word, key=lambda entry: entry[1][0][0] if entry[1] else 0)
         slots = [parts[0][0] if parts else 0 for _, parts in self.by_word]
         self.edges = np.searchsorted(slots, np.arange(len(self.slots) + 1))
+        sizes = [len(parts) for _, parts in self.by_word]
+        columns = [column for _, parts in self.by_word for _, column in parts]
+        self._columns = Sparse(bounds(sizes), np.array(columns, np.int32))
         self._salts = hash_words([name for name, _ in self.by_word + self.joint], "text")
 
     def _part(self, slot: Slot, piece: Slice) -> Part:
@@ -106,19 +127,15 @@ class Templates:
 
     def word_keys(self, hashes: ndarray) -> ndarray:
         """(words, word templates)"""
-        keys = np.repeat(self._salts[: len(self.by_word), None], hashes.shape[1], axis=1)
-        for row, (_, parts) in zip(keys, self.by_word, strict=True):
-            for _, column in parts:
-                row[:] = row * _MIX + hashes[column]
-            for _, column in parts:
-                row[hashes[column] == ABSENT] = ABSENT
-        return np.ascontiguousarray(keys.T)
+        keys = np.empty((hashes.shape[1], len(self.by_word)), np.uint64)
+        _word_keys(np.ascontiguousarray(hashes), self._salts, self._columns, keys)
+        return keys
 
     def joint_keys(self, n: int, hashes: ndarray, slot_words: ndarray) -> ndarray:
         """(tokens,): the keys of joint template n."""
-        keys = self._salts[len(self.by_word) + n, None]
+        keys = np.full(slot_words.shape[1], self._salts[len(self.by_word) + n])
         for slot, column in self.joint[n][1]:
-            keys = keys * _MIX + hashes[column].take(slot_words[slot])
+            _mix_in(keys, hashes[column], np.ascontiguousarray(slot_words[slot], np.int32))
         return keys
 
     def joint_ids(

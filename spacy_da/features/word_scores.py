@@ -42,12 +42,13 @@ class WordScores:
 
     @staticmethod
     def offsets(featurizer: Featurizer) -> list[Any]:
-        """Those of the templates come first, in their order."""
+        """The offsets at which a word adds to a token's scores. The templates' come first."""
         vectors = any(isinstance(view, WordVectorView) for view in featurizer.views)
         slots = featurizer.blocks[0].over_tokens.slots
         return list(dict.fromkeys([*slots, *(WordVectorView.OFFSETS if vectors else ())]))
 
     def _learn(self, words: Sequence[str]) -> None:
+        """Give each new word a row of the table for each offset: its features' summed weights."""
         templates, step = self._templates, len(self._offsets)
         first, self._n_words = self._n_words, self._n_words + len(words)
         hashes = self._hashes[:, first : self._n_words] = templates.hashes(words)
@@ -78,7 +79,7 @@ class WordScores:
         return out
 
     def _add_views(self, out: ndarray, tokens: Tokens, everyone: ndarray) -> None:
-        """What depends on more than the word."""
+        """Add the scores of features that depend on the context, such as a lexicon's matches."""
         featurizer = self._featurizer
         by_token = [
             (view, weights)

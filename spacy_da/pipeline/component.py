@@ -24,7 +24,7 @@ logger = logging.getLogger("spacy_da")
 
 _DOMAINS = ("auto", "target", "base")
 _UNTRAINED = "untrained"  # an empty file, which tells this state from a model that went missing
-_BATCH_TOKENS = 8192  # enough to hide the cost of each array call, and few enough to stay cached
+_BATCH_TOKENS = 16384  # enough to hide the cost of each array call, and few enough to stay cached
 
 
 class Component(Pipe):

@@ -124,7 +124,9 @@ class Conventions:
             if splits:
                 marks[not context.is_inner].add(context.mark)
         inner, outer = (f"[{re.escape(''.join(sorted(some)))}]" for some in marks)
-        return re.compile(rf"{inner}|{outer}(?![^\W_])|(?<![^\W_]){outer}").search
+        # A pattern that starts with one set of characters is searched several times faster.
+        either, at_an_end = inner[:-1] + outer[1:], r"(?:(?![^\W_])|(?<![^\W_].))"
+        return re.compile(rf"(?s){either}(?:(?<={inner})|(?<={outer}){at_an_end})").search
 
     def _cut(self, word: str) -> list[str]:
         if word in PENN_BRACKETS or (not self.splits_all and _ADDRESS.match(word)):
