@@ -14,7 +14,7 @@ from typing import Any
 import llvmlite.binding as llvm
 import numba
 from numba import extending, types
-from numba.core import codegen, compiler
+from numba.core import cgutils, codegen, compiler
 from numba.core.cpu import CPUContext
 from numba.core.registry import cpu_target
 
@@ -62,8 +62,13 @@ class _Unfinished(_Library):
         self._finalized = True
 
 
+def _axes(index: Any) -> list[Any]:
+    """The type of an index along each axis."""
+    return list(getattr(index, "types", [index]))
+
+
 def _reaches_one_element(array: Any, index: Any) -> bool:
-    kinds = list(index) if isinstance(index, types.BaseTuple) else [index]
+    kinds = _axes(index)
     is_plain = isinstance(array, types.Array) and array.layout == "C" and array.aligned
     return is_plain and [isinstance(kind, types.Integer) for kind in kinds] == [True] * array.ndim
 
@@ -83,9 +88,10 @@ class _Context(CPUContext):
     def _access(self, sig: Any, builder: Any, args: Any) -> Any:
         array, index = sig.args[:2]
         if isinstance(index, types.BaseTuple):
-            places = [(builder.extract_value(args[1], n), kind) for n, kind in enumerate(index)]
+            values = cgutils.unpack_tuple(builder, args[1])
         else:
-            places = [(args[1], index)]
+            values = [args[1]]
+        places = list(zip(values, _axes(index), strict=True))
         cell = element_address(self, builder, array, args[0], places)
         if len(args) == 2:
             return self.unpack_value(builder, array.dtype, cell)
@@ -132,7 +138,7 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 
 def _is_signed(kind: Any) -> bool:
-    return isinstance(kind, types.Integer) and kind.signed
+    return types.unliteral(kind) in types.signed_domain
 
 
 def routine(function: Callable[..., Any], forceinline: bool = False) -> Any:

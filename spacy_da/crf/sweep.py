@@ -116,7 +116,7 @@ def _score(
             state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
             scratch.rows[kept] = shared + ids[entry]
             scratch.values[kept] = values[entry] * boost if len(values) else boost
-            kept += (state >> np.uint64(32)) >= limit
+            kept += 1 if (state >> np.uint64(32)) >= limit else 0
         scratch.ends[t + 1] = kept
         for slot in range(0 if scratch.resting[token] else inputs.dense.rows.shape[1]):
             prefetch_row(inputs.dense.table, inputs.dense.rows[token, slot])
