@@ -4,7 +4,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import sklearn_crfsuite
-from enumeration import random_inputs, random_weights
+from enumeration import bio_order, paths, plain_scores, random_inputs, random_weights
+from scipy.special import log_softmax
 
 from spacy_da.crf.adagrad import AdaGrad
 from spacy_da.crf.arrays import Inputs, Sparse, any_order, bounds, ranges
@@ -162,3 +163,15 @@ def test_fits_side_by_side_equal_fits_in_turn():
         together = list(pool.map(lambda optimiser: optimiser.fit(objective), optimisers))
     for optimiser, fit in zip(optimisers, together, strict=True):
         assert (fit.shared.matrix == optimiser.fit(objective).shared.matrix).all()
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_skipping_unlikely_labels_keeps_the_loss_of_a_bio_sequence(seed):
+    random = np.random.default_rng(seed)
+    inputs, weights = random_inputs(random, [6]), random_weights(random, 3)
+    weights.sparse[:] *= 4  # so that some labels are unlikely enough
+    every, totals = paths(plain_scores(weights, inputs), weights.transitions, bio_order())
+    gold = np.argsort(-totals)[20]
+    objective = Objective(inputs, 6, bio_order(), every[gold])
+    loss = AdaGrad(epochs=1).fit(objective, weights).loss  # taken before the only step
+    assert loss == pytest.approx(-log_softmax(totals)[gold], abs=1e-2)

@@ -39,7 +39,7 @@ def test_cached_scores_equal_those_of_the_features(monkeypatch, kind, room):
     for seed in range(8):
         texts = [f"{r.text} Word{seed}x{n} binds Jun" for n, r in enumerate(sentences(3, seed))]
         docs = list(nlp.pipe(texts, disable=[component.name]))
-        batch, cached = component.predictor._score_tokens(docs)
+        batch, cached, _ = component.predictor._score_tokens(docs)
         plain = emission_scores(crf.weights, crf.featurizer.inputs(batch.tokens.compact()))
         assert np.abs(plain).max() > 1
         np.testing.assert_allclose(cached, plain, atol=1e-4)
