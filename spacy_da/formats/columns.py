@@ -58,8 +58,8 @@ class _Parser:
         if not any(cells):
             return None
         if cells == layout.header or cells in layout.titles[:1]:
+            self.reading.count("title rows skipped", cells != layout.header)
             del layout.titles[:1]
-            self.reading.count("header and title rows skipped")
             return None
         # An id may stand on the first of its rows only.
         self.ids |= {index: cells[index] for index in self.ids if any(cells[index:][:1])}

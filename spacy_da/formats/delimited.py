@@ -13,11 +13,11 @@ from .reading import Parsed
 
 NO_DELIMITER = "\x1f"  # for a table of one column
 
-# What a spreadsheet would take for a formula, a number, a date or a truth value. Small whole
-# numbers are saved again as they were.
+# What a spreadsheet would take for a formula, a number, a date, a truth value or its own mark
+# of text. Small whole numbers are saved again as they were.
 _NOT_KEPT_AS_TEXT = re.compile(
     r"(?![1-9]\d{0,8}\Z|0\Z)"
-    r"([=+\-@\t\r]|(?=[\W\d].{0,29}\Z)\W*\d|(true|false)\Z"
+    r"(['=+\-@\t\r]|(?=[\W\d].{0,29}\Z)\W*\d|(true|false)\Z"
     r"|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\W*\d[\W\d]*\Z)",
     re.IGNORECASE,
 )
@@ -25,11 +25,11 @@ _NOT_KEPT_AS_TEXT = re.compile(
 
 def protect(cell: str) -> str:
     """Put an apostrophe before a cell that a spreadsheet would not keep as text."""
-    return "'" + cell if _NOT_KEPT_AS_TEXT.match(cell.lstrip("'")) else cell
+    return "'" + cell if _NOT_KEPT_AS_TEXT.match(cell) else cell
 
 
 def unprotect(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and _NOT_KEPT_AS_TEXT.match(cell.lstrip("'")) else cell
+    return cell[1:] if cell.startswith("'") and _NOT_KEPT_AS_TEXT.match(cell[1:]) else cell
 
 
 def is_protected(header: Iterable[str]) -> bool:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import warnings
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -26,7 +27,8 @@ def open_workbook(path: Path) -> Text:
     content = io.StringIO(newline="")
     with open_file(path, "rb") as stream:
         try:
-            book = openpyxl.load_workbook(stream, data_only=True)
+            with warnings.catch_warnings(action="ignore"):  # they are about styles and the like
+                book = openpyxl.load_workbook(stream, data_only=True)
         except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError):
             raise InputError(f"{path} is not a whole workbook. Save it again.") from None
     filled = [sheet for sheet in book.worksheets if sheet.dimensions != "A1:A1"]
@@ -44,10 +46,11 @@ def write_csv(
 ) -> None:
     header, *rows = _table(records, task, counts)
     safe = [[protect(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]
+    header = list(map(protect, header))
     if safe != rows:
         header = ["'" + name if name in ("text", "token") else name for name in header]
     content = io.StringIO(newline="")
-    csv.writer(content).writerows([list(map(protect, header)), *safe])
+    csv.writer(content, quoting=csv.QUOTE_NONNUMERIC).writerows([header, *safe])
     # Excel reads a CSV file as UTF-8 only if it starts with a byte-order mark.
     stream.write(content.getvalue().encode("utf-8-sig", "backslashreplace"))
 

@@ -164,9 +164,9 @@ def test_weights(load):
 
 
 def test_repairs_and_doubts_are_reported(load, caplog):
-    load("token\ttag\nI\tPRP\nVitamin C\nb\tNN\nc\tnn\n", task="pos")
+    load("My corpus\t\ntoken\ttag\nI\tPRP\nVitamin C\nb\tNN\nc\tnn\n", task="pos")
     assert "rows with a space for a tab: 1" in caplog.text
-    assert "header and title rows skipped: 1" in caplog.text
+    assert "title rows skipped: 1" in caplog.text
     assert "--map nn=NN" in caplog.text
 
 

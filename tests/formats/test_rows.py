@@ -5,7 +5,7 @@ import io
 import json
 
 import pytest
-from summaries import classes, entities, tagged
+from summaries import classes, entities, jsonl, tagged
 
 ROWS = [
     ('Good, "café" food; yes', "pos"),
@@ -13,10 +13,6 @@ ROWS = [
     ("Fine", "pos"),
     ("No", "neg"),
 ]
-
-
-def jsonl(*rows):
-    return "".join(json.dumps(row) + "\n" for row in rows)
 
 
 def table(rows, **dialect):

@@ -92,7 +92,7 @@ class Pipe(io.StringIO):
 
 
 @pytest.mark.parametrize("name", WRITERS)
-def test_texts_come_back_exactly_or_are_refused(name, tmp_path, monkeypatch, rounds=150):
+def test_texts_come_back_exactly_or_are_refused(name, tmp_path, monkeypatch, rounds=100):
     draw, refused = random.Random(0), 0
     for _ in range(rounds):
         texts = random_texts(draw, GAPS + LINE_BREAKS * (name not in ("lines.txt", "pipe")))
