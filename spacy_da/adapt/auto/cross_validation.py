@@ -24,6 +24,7 @@ from .choice import Choice, Menu, blended, keep_baseline
 _BASELINE_LEAD, _RIVAL_LEAD = -1.5, -1 / 3
 _BASELINE_LEAD_IF_ALIKE = 1.0
 _SECOND_STAGE_LEAD = -0.1  # it slows tagging a little, so it must show a gain
+_SMALL_SLICE = 0.07  # a smaller share of the source is not worth fitting it all again for
 _CLEAN = 0.97  # a labeller with this precision and recall needs no correcting
 _MIN_SHARE = 0.15  # a candidate with less is left out of the blend
 _KEEP_BASELINE, _KEEP_BASELINE_IF_ALIKE = 0.5, 0.01  # the chance of being best at which it stays
@@ -82,6 +83,13 @@ class _Search:
                 favourite = favourite if helps else without
         return favourite, findings
 
+    def solved(self, candidate: Candidate) -> Problem:
+        """With all the target's labels. Without the slice, the folds' source models serve again."""
+        start, held = candidate.start, self.validation.source
+        if candidate.recipe.steps and 0 < len(held) < _SMALL_SLICE * len(start.source):
+            start = self.validation.hiding(start, held)
+        return candidate.recipe(start).solved()
+
     def second_stage(self, start: Problem, trial: Trial) -> tuple[Recipe, Trial]:
         """The best way to retype the entities of a trial, which may be `baseline`, for none."""
         options = [(BASELINE, trial)]
@@ -133,7 +141,7 @@ def choose_by_labels(problem: Problem, menu: Menu, alike: bool, deadline: float)
 
     second_stage, blend = search.second_stage(candidates[0].start, blend)
     ranked = [n for n in np.argsort(-shares, kind="stable") if shares[n]]
-    members = side_by_side(partial(_solved, candidates[n]) for n in ranked)
+    members = side_by_side(partial(search.solved, candidates[n]) for n in ranked)
     solved = second_stage(blended(members, shares[ranked].tolist()))
     if second_stage.steps or candidates[0] is not baseline:
         found["on_target"] = search.against(blend.on_target, baseline)
@@ -171,7 +179,3 @@ def _reason(blend: Trial, baseline: Candidate, baseline_odds: float, alike: bool
     if measured.interval[1] < 0:
         return Reason.LOST_ON_TARGET
     return Reason.WON_ON_TARGET if measured.gain > 0 else Reason.USUALLY_HELPS
-
-
-def _solved(candidate: Candidate) -> Problem:
-    return candidate.recipe(candidate.start).solved()
