@@ -16,9 +16,9 @@ from .resampling import enough_documents, estimate
 
 # Without document boundaries, neighbours are resampled together, since they may share a document.
 _MAX_RUN, _MIN_RUNS = 5, 20
-# And new documents differ by more than that shows. On development slices, the log-odds of their
-# score had this further standard deviation.
-_BETWEEN_DOCUMENTS = 0.2
+# New text differs from the sample by more than resampling shows. On development slices, the
+# log-odds of its score had this further standard deviation.
+_BEYOND_RUNS, _BEYOND_DOCUMENTS = 0.2, 0.1
 
 _MORE = 100  # labelled texts
 WORTHWHILE = 0.005  # the least gain from so many more that is worth the work
@@ -30,13 +30,16 @@ _USUAL_DECAY, _OWN_SHARE = 0.15, 0.6  # a measured decay is noisy, so it is mixe
 def on_new_text(problem: Problem, sequences: ndarray, counts: ndarray, other: ndarray) -> Estimate:
     """One system against another, from their (sequences, 3) counts."""
     documents = problem.data.documents_of(sequences)
-    if enough_documents(documents):
-        return estimate(counts, other, problem.seed, documents)
-    if problem.data.task.units == "documents":
-        return estimate(counts, other, problem.seed)
     texts, numbers = np.unique(problem.data.records[sequences], return_inverse=True)
+    if problem.data.task.units == "documents":
+        groups = documents if enough_documents(documents) else None
+        return estimate(counts, other, problem.seed, groups)
+    # Where each sentence is a document of its own, as in most JSONL, the true bounds are lost.
+    grouped = documents is not None and 2 * (documents.max() + 1) <= len(texts)
+    if grouped and enough_documents(documents):
+        return estimate(counts, other, problem.seed, documents, _BEYOND_DOCUMENTS)
     runs = numbers // np.clip(len(texts) // _MIN_RUNS, 1, _MAX_RUN)
-    return estimate(counts, other, problem.seed, runs, _BETWEEN_DOCUMENTS)
+    return estimate(counts, other, problem.seed, runs, _BEYOND_RUNS)
 
 
 def forecast(quick: Problem, held_out: HeldOut) -> Forecast:

@@ -93,13 +93,14 @@ def in_documents(names):
     return problem_of("pos", {}, records)
 
 
-def test_marked_documents_take_the_place_of_the_usual_allowance():
+def test_marked_documents_are_resampled_whole():
     def width(names):
         problem, counts = in_documents(names), 20 * as_counts(np.arange(100) % 5 > 0)
         return np.ptp(on_new_text(problem, problem.target, counts, counts).score_interval)
 
     alike, apart = [f"d{n // 5}" for n in range(100)], [f"d{n % 5}" for n in range(100)]
-    assert width(alike) < 0.05 < width([None] * 100) < 0.2 < width(apart)
+    assert width(alike) < 0.08 < width([None] * 100) < 0.2 < width(apart)
+    assert width([f"d{n}" for n in range(100)]) == width([None] * 100)
 
 
 def test_no_document_is_in_two_folds():
