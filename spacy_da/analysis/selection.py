@@ -26,7 +26,7 @@ _TEXT_OVERHEAD, _SPAN_TEXT_OVERHEAD = 1.0, 0.3
 _IMBALANCE_PENALTY = 0.05
 # Doubtful words are entities more often than the model thinks. For the chosen set to have the
 # pool's true entity rate, small probabilities are lifted by this power, and the set aims at
-# this share of their mean.
+# this share of their mean. A model that has had target labels is aimed at the mean itself.
 _ENTITY_POWER, _ENTITY_AIM = 0.3, 0.8
 # That aim lies at most so many standard deviations from the mean, or few texts would meet it.
 _MAX_AIM_SHIFT = 0.5
@@ -41,6 +41,7 @@ class Pool(NamedTuple):
     unseen: ndarray  # (N,) the share of those that the model was not trained on
     doubts: ndarray  # (N,) 1 - the best label's probability
     leanings: ndarray  # (N, any): see `leanings`
+    had_target_labels: bool = False
 
 
 def distinct_sample(
@@ -78,7 +79,7 @@ def _imbalances(task: Task, pool: Pool, by_text: Any) -> ndarray:
     traits = np.column_stack([pool.leanings, pool.unseen]) if entities else pool.leanings
     imbalances = by_text @ (traits - traits.mean(axis=0))
     spreads = np.maximum(imbalances.std(axis=0), 1e-6)
-    if entities:
+    if entities and not pool.had_target_labels:
         shortfall = (1 - _ENTITY_AIM) * traits[:, 0].mean() * pool.lengths
         imbalances[:, 0] += shortfall * min(1, _MAX_AIM_SHIFT * spreads[0] / shortfall.mean())
     return imbalances / spreads

@@ -181,4 +181,5 @@ def _pool(nlp: Language, task: Task, records: Sequence[Record]) -> Pool:
     held.sum_duplicates()
     unseen = np.bincount(np.repeat(np.arange(len(sizes)), sizes), ~known[ids], len(sizes))
     owners = np.repeat(np.arange(len(lengths)), counts)
-    return Pool(lengths, owners, held.sign(), unseen / np.maximum(sizes, 1), doubts, leaning)
+    unseen_shares, had_labels = unseen / np.maximum(sizes, 1), bool(labelled_keys(nlp))
+    return Pool(lengths, owners, held.sign(), unseen_shares, doubts, leaning, had_labels)

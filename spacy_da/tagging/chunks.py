@@ -6,7 +6,7 @@ across spaces. A text in which that pass may act is tokenised whole.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,7 +24,7 @@ _COLUMNS: Any = [ORTH, LENGTH, SPACY]
 _IS_SPACE = np.array([chr(code).isspace() for code in range(0x3002)])  # U+3000 is the last
 _SEPARATOR = "\ue000 "  # a private-use character, which is in no special case
 _LONGEST_CHUNK = 200  # characters; a longer one seldom comes twice, and may be slow to cut
-_KEPT_CHUNKS = 150_000  # after so many, all are forgotten, so that memory stays bounded
+_KEPT_CHUNKS, _KEPT_TOKENS = 100_000, 300_000  # past either, all are forgotten, to bound memory
 
 
 class TokenArrays(NamedTuple):
@@ -35,6 +35,7 @@ class TokenArrays(NamedTuple):
     ends: ndarray
     spaces: ndarray  # (N,): 1 where a space follows
     edges: ndarray  # (R + 1,): record r holds the tokens edges[r]:edges[r + 1]
+    spell: Callable[[list[int]], list[str]]  # the texts of some of the hashes
 
 
 @kernel
@@ -79,12 +80,6 @@ class ChunkTokenizer:
         self._index = KeyIndex()
         self._chunks = np.zeros((0, 2), np.int64)  # first row and size; size 0 is "needs context"
         self._rows = np.zeros((0, len(_COLUMNS)), np.uint64)
-        self._spellings: dict[int, str] = {}  # the vocabulary's own go with each memory zone
-
-    def spell(self, orths: list[int]) -> list[str]:
-        """The texts of tokens from the latest call."""
-        strings, known = self._nlp.vocab.strings, self._spellings
-        return [known.get(orth) or strings[orth] for orth in orths]
 
     def __call__(self, records: Sequence[Record]) -> TokenArrays:
         texts = [record.text if self._can_chunk(record) else "" for record in records]
@@ -110,7 +105,10 @@ class ChunkTokenizer:
         lengths, spaces = rows[:, 1:].T.astype(np.int64)
         edges, offsets = bounds(counts), bounds(lengths + spaces)
         starts = offsets[:-1] - np.repeat(offsets[edges[:-1]], counts)
-        return TokenArrays(rows[:, 0].copy(), starts, starts + lengths, spaces, edges)
+        orths, texts = rows[:, 0].copy(), [record.text for record in records]
+        places = starts + np.repeat(bounds(list(map(len, texts)))[:-1], counts)
+        spell = _speller("".join(texts), orths, places, places + lengths)
+        return TokenArrays(orths, starts, starts + lengths, spaces, edges, spell)
 
     def _can_chunk(self, record: Record) -> bool:
         spans_spaces = self._spanning_case and self._spanning_case.search(record.text)
@@ -118,7 +116,7 @@ class ChunkTokenizer:
 
     def _look_up(self, texts: list[str]) -> tuple[ndarray, ...]:
         """For each chunk: its text's number, whether a space follows, its first row and size."""
-        if len(self._index) > _KEPT_CHUNKS:
+        if len(self._chunks) > _KEPT_CHUNKS or len(self._rows) > _KEPT_TOKENS:
             self._forget()
         text = "".join(texts)
         codes = np.frombuffer(text.encode("utf-32-le"), np.int32)
@@ -136,30 +134,43 @@ class ChunkTokenizer:
         pieces = [f"{c} {_SEPARATOR}" if c.strip() else c + _SEPARATOR for c in chunks]
         text = "".join(pieces)
         rows = self._nlp.tokenizer(text).to_array(_COLUMNS)
-        lengths, spaces = rows[:, 1:].T.astype(np.int64)
-        starts = bounds(lengths + spaces)[:-1]
-        words = [
-            text[a:b] for a, b in zip(starts.tolist(), (starts + lengths).tolist(), strict=True)
-        ]
-        self._spellings.update(zip(rows[:, 0].tolist(), words, strict=True))
+        offsets = bounds(rows[:, 1:].sum(axis=1).astype(np.int64))
         begins = bounds(list(map(len, pieces)))[:-1]
-        firsts = np.searchsorted(starts, begins)
-        sizes = np.searchsorted(starts, begins + list(map(len, chunks))) - firsts
-        several = np.flatnonzero(sizes > 1)
+        firsts = np.searchsorted(offsets, begins)
+        sizes = np.searchsorted(offsets, begins + list(map(len, chunks))) - firsts
+        several, cuts = np.flatnonzero(sizes > 1), offsets.tolist()
         runs = zip(firsts[several].tolist(), (firsts + sizes)[several].tolist(), strict=True)
-        in_context = [self._may_hold_special_case(words[first:end]) for first, end in runs]
+        in_context = [  # the separator starts one space after a chunk's end
+            self._may_hold_special_case(text, [*cuts[first:end], cuts[end] - 1])
+            for first, end in runs
+        ]
         sizes[several[in_context]] = 0
-        self._chunks = np.vstack([self._chunks, np.column_stack([len(self._rows) + firsts, sizes])])
-        self._rows = np.vstack([self._rows, rows])
+        new_firsts = len(self._rows) + bounds(sizes)[:-1]
+        self._chunks = np.vstack([self._chunks, np.column_stack([new_firsts, sizes])])
+        self._rows = np.vstack([self._rows, rows[ranges(firsts, sizes)]])
 
-    def _may_hold_special_case(self, words: list[str]) -> bool:
+    def _may_hold_special_case(self, text: str, cuts: list[int]) -> bool:
         """Whether some of a chunk's tokens spell one. If all of them do, the first pass cut it."""
-        for first in range(len(words)):
-            run = ""
-            for word in words[first : len(words) - (first == 0)]:
-                run += word
-                if run not in self._case_starts:
+        for n, start in enumerate(cuts):
+            for end in cuts[n + 1 : len(cuts) - (n == 0)]:
+                if text[start:end] not in self._case_starts:
                     break
-                if run in self._cases:
+                if text[start:end] in self._cases:
                     return True
         return False
+
+
+def _speller(
+    text: str, orths: ndarray, starts: ndarray, ends: ndarray
+) -> Callable[[list[int]], list[str]]:
+    """Words are read off the text, since the vocabulary loses them with each memory zone."""
+    numbers = (index := KeyIndex()).add(orths)
+    examples = np.empty(len(index), np.int64)
+    examples[numbers] = np.arange(len(orths))
+
+    def spell(wanted: list[int]) -> list[str]:
+        found = examples[index.find(np.array(wanted, np.uint64))]
+        places = zip(starts[found].tolist(), ends[found].tolist(), strict=True)
+        return [text[start:end] for start, end in places]
+
+    return spell

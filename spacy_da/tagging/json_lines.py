@@ -49,9 +49,10 @@ class LineTagger:
         if task == "ner":
             lists["spans"] = self._span_objects(records, tokens, *labels.T)
         else:
-            lists["tags"] = _joined(self._quoted(labels).tolist(), tokens.edges)
+            lists["tags"] = _joined(self._quoted_labels(labels).tolist(), tokens.edges)
             if self._labels_only:
-                lists["tokens"] = _joined(self._quoted(tokens.orths).tolist(), tokens.edges)
+                words = _quoted(tokens.orths, tokens.spell)
+                lists["tokens"] = _joined(words.tolist(), tokens.edges)
         parts: list[str] = []
         for number, record in enumerate(records):
             parts += '{"text": ', _quote(record.text)
@@ -66,7 +67,7 @@ class LineTagger:
         labels = []
         for first, end in pairwise([*cuts, len(records)]):
             part, starts = slice(edges[first], edges[end]), edges[first : end + 1] - edges[first]
-            hosts = Hosts(tokens.orths[part], opens[part], starts, self._tokenizer.spell)
+            hosts = Hosts(tokens.orths[part], opens[part], starts, tokens.spell)
             labels.append(self._component.label_hosts(hosts))
         return np.concatenate(labels)
 
@@ -77,7 +78,7 @@ class LineTagger:
         ids = np.arange(len(tokens.orths)) - np.repeat(tokens.edges[:-1], sizes)
         endings = np.where(np.repeat(unspaced, sizes), 2, tokens.spaces)
         columns = (
-            self._quoted(tokens.orths, '{"text": '),
+            _quoted(tokens.orths, tokens.spell, '{"text": '),
             _spelt(tokens.starts, ', "start": {}'.format),
             _spelt(tokens.ends, ', "end": {}'.format),
             _spelt(ids, ', "id": {}'.format),
@@ -94,7 +95,7 @@ class LineTagger:
         others = np.append(np.flatnonzero(marks != _INSIDE), len(marks))
         lasts = others[np.searchsorted(others, firsts, side="right")] - 1
         owners = np.searchsorted(tokens.edges, firsts, side="right") - 1
-        labels, zeros = self._quoted(types[firsts]), tokens.edges[owners]
+        labels, zeros = self._quoted_labels(types[firsts]), tokens.edges[owners]
         places = tokens.starts[firsts], tokens.ends[lasts], firsts - zeros, lasts - zeros
         spans = []
         for owner, label, start, end, first, last in _rows(owners, labels, *places):
@@ -105,11 +106,16 @@ class LineTagger:
             )
         return _joined(spans, np.searchsorted(firsts, tokens.edges))
 
-    def _quoted(self, hashes: ndarray, prefix: str = "") -> ndarray:
-        """Each hash's string as JSON, and null for 0."""
-        numbers = (distinct := KeyIndex()).add(hashes)  # 0 gets the number -1
-        spelt = [prefix + _quote(text) for text in self._tokenizer.spell(distinct.keys.tolist())]
-        return np.array([*spelt, "null"], object)[numbers]
+    def _quoted_labels(self, hashes: ndarray) -> ndarray:
+        strings = self._component.vocab.strings
+        return _quoted(hashes, lambda some: [strings[key] for key in some])
+
+
+def _quoted(hashes: ndarray, spell: Callable[[list[int]], list[str]], prefix: str = "") -> ndarray:
+    """Each hash's string as JSON, and null for 0."""
+    numbers = (distinct := KeyIndex()).add(hashes)  # 0 gets the number -1
+    spelt = [prefix + _quote(text) for text in spell(distinct.keys.tolist())]
+    return np.array([*spelt, "null"], object)[numbers]
 
 
 def _paragraph_openings(records: Sequence[Record], tokens: TokenArrays) -> ndarray:

@@ -24,7 +24,7 @@ def assert_same_tokens(lang, texts):
     ours, theirs = tokenizers(lang)
     found = ours([Record(text) for text in texts])
     docs = [make_doc(theirs, text) for text in texts]
-    columns = ours.spell(found.orths.tolist()), found.starts, found.ends, found.spaces
+    columns = found.spell(found.orths.tolist()), found.starts, found.ends, found.spaces
     assert list(zip(*columns, strict=True)) == [
         (t.text, t.idx, t.idx + len(t), len(t.whitespace_)) for doc in docs for t in doc
     ]
@@ -39,9 +39,9 @@ def test_chunks_give_spacys_tokens(lang, texts):
 
 
 def test_words_outlive_a_memory_zone_and_are_forgotten_in_time(monkeypatch):
-    monkeypatch.setattr(chunks, "_KEPT_CHUNKS", 10)
+    monkeypatch.setattr(chunks, "_KEPT_TOKENS", 20)
     ours = tokenizers("en")[0]
     for n in range(20):
         with ours._nlp.memory_zone():
             assert_same_tokens("en", [f"(w{n}x) and w{n - 1}x)", f"(w{n - 1}x)"])
-    assert len(ours._index) < 15
+    assert len(ours._rows) < 40
