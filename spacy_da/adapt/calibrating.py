@@ -11,20 +11,19 @@ from ..pipeline.calibration import Calibration, Curve, log_odds
 from ..tasks.entities import find_entities
 from .findings import Calibrated
 from .held_out import HeldOut
-from .problem import Problem
 
 MIN_PREDICTIONS = 20  # a curve through fewer would mostly be chance
 
 # The standard deviations of a prior at the curve that changes nothing. It keeps the curve finite
 # where every held-out prediction was right.
 _LOG_SLOPE_SPREAD, _INTERCEPT_SPREAD = 0.7, 1.5
-# In log-odds. In self-training, a fold's model teaches itself on the documents that it is scored
-# on, so it is surer of their entities than it will be on new text. On development slices, allowing
-# for that took the calibration error from 0.09 to 0.06.
-_SELF_TRAINING_BIAS = 0.25
+# In log-odds. A fold's model has fewer labels than the final one, and has often taught itself on
+# the documents that it is scored on, so its entities are the more overconfident. On development
+# slices, this took the calibration error of `auto` from 0.09 to 0.07, and left that of `baseline`.
+_FINAL_MODEL_LEAD = 0.25
 
 
-def calibrate(solved: Problem, held_out: HeldOut) -> tuple[Calibration, Calibrated] | None:
+def calibrate(held_out: HeldOut) -> tuple[Calibration, Calibrated] | None:
     """None where there are too few predictions."""
     problem = held_out.truth
     task, gold = problem.data.task, problem.codes[problem.tokens(held_out.sequences)]
@@ -50,9 +49,7 @@ def calibrate(solved: Problem, held_out: HeldOut) -> tuple[Calibration, Calibrat
     if len(right) < MIN_PREDICTIONS:
         return None
     slope, intercept = fit_curve(lambda curve: curve(chosen), right)
-    if solved.has_label(solved.codes)[solved.unlabeled].any():
-        intercept += _SELF_TRAINING_BIAS
-    return Calibration(labels, Curve(slope, intercept)), _summary(chosen, right)
+    return Calibration(labels, Curve(slope, intercept + _FINAL_MODEL_LEAD)), _summary(chosen, right)
 
 
 def fit_curve(probabilities: Callable[[Curve], ndarray], right: ndarray) -> Curve:

@@ -53,11 +53,7 @@ def solve(job: Job, method: str, budget: float | None = None, judge: bool = True
     verdict = replace(verdict, wants_text=wants_text, uses_start=bool(job.request.starts))
     solved = solved.solved()
     verdict = replace(verdict, is_student=draft.teach is not None)
-    if (
-        judged.held_out
-        and not verdict.is_student
-        and (fitted := calibrate(solved, judged.held_out))
-    ):
+    if judged.held_out and not verdict.is_student and (fitted := calibrate(judged.held_out)):
         solved = replace(solved, calibration=fitted[0])
         verdict = replace(verdict, calibrated=fitted[1])
     return Solution(solved, [*steps.values()], verdict)
