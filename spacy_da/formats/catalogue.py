@@ -28,6 +28,7 @@ SPLITS = ("train", "few", "unlabeled", "test")
 _HOST = "https://raw.githubusercontent.com"
 _FEW = 100  # sentences
 _PATIENCE = 60  # seconds without a byte
+_MOST_BYTES_PER_CHARACTER = 2  # on average, in a corpus of English
 _EDITION = 1  # part of the cache's key: raise it when this module would cut a corpus differently
 _DEMO = {  # the sample inside the package
     "demo": "news.tsv",
@@ -43,8 +44,8 @@ Document = list[Record]
 class File(NamedTuple):
     name: str
     split: str  # train, test, or few, which is part of train too
-    size: int
-    sha256: str
+    size: int  # in bytes, or in characters where there is no checksum
+    sha256: str = ""  # without it, only the commit pins the file
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ class Corpus:
             _cache().mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(prefix=".", dir=_cache()) as drafts:
                 for file in self.files:
-                    Path(drafts, file.name).write_bytes(_download(self.folder, file))
+                    Path(drafts, Path(file.name).name).write_bytes(_download(self.folder, file))
                 for split, records in _cut(self, Path(drafts)).items():
                     write(records, self.path(split), self.task)
         except OSError as error:
@@ -147,14 +148,18 @@ def _download(folder: str, file: File) -> bytes:
         raise InputError(f"SPACY_DA_MIRROR is {host!r}. Start it with https://, http:// or file://")
     url = f"{host.rstrip('/')}/{folder}/{file.name}"
     advice = "Try again, or set SPACY_DA_MIRROR to another copy."
+    most = file.size if file.sha256 else _MOST_BYTES_PER_CHARACTER * file.size
     try:
         with urlopen(url, timeout=_PATIENCE) as response:
-            content = response.read(file.size + 1)
+            content = response.read(most + 1)
+            missing = getattr(response, "length", None) or 0  # of what the server announced
     except (OSError, HTTPException, ValueError) as error:
         raise InputError(f"Cannot fetch {url}: {error}. {advice}") from None
     if len(content) < file.size:
         raise InputError(f"{url} ended after {len(content):,} of {file.size:,} bytes. {advice}")
-    if hashlib.sha256(content).hexdigest() != file.sha256:
+    if not file.sha256 and (missing or len(content) > most):
+        raise InputError(f"{url} is not the whole file that the catalogue names. {advice}")
+    if file.sha256 and hashlib.sha256(content).hexdigest() != file.sha256:
         raise InputError(f"{url} does not have the checksum {file.sha256}. {advice}")
     return content
 
@@ -165,7 +170,7 @@ def _cut(corpus: Corpus, downloads: Path) -> dict[str, list[Record]]:
         (file.split, document)
         for file in corpus.files
         for document in _READERS[corpus.reader](
-            downloads / file.name, Reading(corpus.task, True, options)
+            downloads / Path(file.name).name, Reading(corpus.task, True, options)
         )
         if document[0].fields.get("newdoc id", "").startswith(corpus.documents)
     ]
@@ -192,6 +197,8 @@ def _records(
 
 
 def _read_conll(path: Path, reading: Reading) -> Iterator[Document]:
+    # A stray byte becomes U+FFFD, since the user cannot correct a file that is downloaded.
+    path.write_bytes(path.read_bytes().decode(errors="replace").encode())
     yield _records(path, reading, read_columns)
 
 

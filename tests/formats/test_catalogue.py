@@ -128,6 +128,19 @@ def test_a_failed_download_leaves_nothing_and_can_be_retried(publish, mirror, fa
     assert len(tagged("corpus:tiny")) == 130
 
 
+def test_a_file_without_a_checksum_must_be_whole(publish, mirror, monkeypatch):
+    publish({"train.tsv": TRAIN + b"caf\xe9\tNN\n"})
+    text = re.sub(
+        r'size=\d+, sha256="\w+"', f"size={len(TRAIN) // 2 + 4}", catalogue._catalogue_text()
+    )
+    monkeypatch.setattr(catalogue, "_catalogue_text", lambda: text)
+    mirror.cut = "train.tsv"
+    with pytest.raises(InputError, match="not the whole file"):
+        catalogue.locate("corpus:tiny")
+    mirror.cut = None
+    assert tagged("corpus:tiny")[-1] == "caf\ufffd/NN"
+
+
 def test_a_deleted_split_or_a_new_pin_is_fetched_again(publish):
     publish(FILES)
     few = tagged("corpus:tiny/few")
@@ -201,7 +214,7 @@ def test_every_entry_is_pinned_credited_and_documented():
     manual = (Path(__file__).parents[2] / "docs/corpora.md").read_text("utf-8")
     for name, corpus in catalogue.corpora().items():
         assert re.match(r"[^/]+/[^/]+/[0-9a-f]{40}(/|$)", corpus.folder)
-        assert all(re.fullmatch("[0-9a-f]{64}", file.sha256) for file in corpus.files)
+        assert all(re.fullmatch("([0-9a-f]{64})?", file.sha256) for file in corpus.files)
         assert corpus.licence and corpus.credit and f"`{name}`" in manual
 
 
@@ -223,7 +236,9 @@ BENCHMARKS = {
 @pytest.mark.parametrize("name", catalogue.corpora())
 def test_a_real_corpus_is_fetched_and_agrees_with_its_benchmark_cut(name, mirror, shared):
     mirror.root = shared / "upstream"
-    task = catalogue.corpora()[name].task
+    task, folder = catalogue.corpora()[name].task, catalogue.corpora()[name].folder
+    if not (mirror.root / folder).is_dir():
+        pytest.skip("its original files are not at hand")
 
     def content(source, labelled=True):
         return [(r.words, r.tags, r.mentions) for r in read(source, task, labelled=labelled)]
