@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from ..data.records import Record
+from . import names
 from .column_layout import find_layout
 from .comments import apply_comments, comment_lines
 from .reading import Reading
@@ -29,6 +30,7 @@ class _Parser:
         self.layout = layout = find_layout(text, reading)
         self.labels = WordLabels(reading, layout.labels)
         self.ids = dict.fromkeys(layout.ids, "")
+        self.has_sentence_ids = names.find(names.SENTENCE_ID, layout.header) is not None
         self.document: str | None = None
         self.row_spacing = (layout.separator * (layout.width - 1) + "\n").encode()
 
@@ -55,8 +57,8 @@ class _Parser:
         """The same for the rows of one sentence, and None for a row that is no token's."""
         layout = self.layout
         cells = layout.split(line)
-        if not any(cells):
-            return None
+        if not any(cells):  # where sentences have ids, an empty row does not end one
+            return ("sentence", *self.ids.values()) if self.has_sentence_ids else None
         if cells == layout.header or cells in layout.titles[:1]:
             self.reading.count("title rows skipped", cells != layout.header)
             del layout.titles[:1]
@@ -157,6 +159,8 @@ class _Parser:
     def _cells(self, line: str) -> list[str] | None:
         """A token's cells, with empty ones where the row is short. None if it holds no token."""
         layout = self.layout
+        if self.has_sentence_ids and not layout.split(line):
+            return None
         if (cells := self._fitted(line)) is None:
             cells = layout.split(line)
             if len(cells) == 1 and cells[0] in layout.labels and is_entity_tag(cells[0]):

@@ -62,7 +62,8 @@ class Dialect(NamedTuple):
                 again.extendleft(reversed(taken[1:]))
                 del taken[1:]
                 cells, reader = self._ill_quoted(taken[0].rstrip("\r\n")), self._reader(feed())
-            if cells is None or any(map(str.strip, cells)):
+            is_hint = number == 1 and re.fullmatch(r"sep=.\s*", taken[0])  # for Excel
+            if not is_hint and (cells is None or any(map(str.strip, cells))):
                 yield number, Parsed.of("".join(taken).rstrip("\r\n"), cells)
             number += len(taken)
             taken.clear()

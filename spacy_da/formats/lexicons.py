@@ -1,9 +1,11 @@
 """Reading the word lists that --lexicon names."""
 
 import hashlib
+import io
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
@@ -49,13 +51,19 @@ def _rows(text: str, path: str | None) -> Iterator[tuple[int, list[str]]]:
     if path is None or suffix(Path(path)) != ".csv":
         yield from enumerate((line.split("\t") for line in text.split("\n")), 1)
         return
-    # An entry may hold any delimiter but the file's own, which must therefore be in every row.
-    dialects = [Dialect(mark).settled(text) for mark in "\t;,"]
-    fitting = (d for d in dialects if all(len(cells) > 1 for _, cells in d.sample(text)))
-    for number, row in next(fitting, dialects[-1]).rows(text.splitlines(keepends=True)):
+    # An entry may hold any delimiter but the file's own, which is in every row below the titles.
+    dialect, first = Dialect(",").settled(text), 1
+    for other in (Dialect(mark).settled(text) for mark in ",;\t"):
+        sample = other.sample(text)
+        body = list(dropwhile(lambda row: not any(row[1][1:]), sample))
+        is_table = len(body) >= max(len(sample) / 2, min(2, len(sample)), 1)
+        if is_table and all(any(cells[1:]) for _, cells in body):
+            dialect, first = other, body[0][0]
+    for number, row in dialect.rows(io.StringIO(text, newline="")):
         if row.value is None:
             raise InputError(f"{path}:{number}: a quote opens and is not closed.")
-        yield number, row.value
+        if number >= first:
+            yield number, row.value
 
 
 def read_lexicons(

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from itertools import accumulate
 from typing import NamedTuple
-from unicodedata import combining
+from unicodedata import combining, normalize
 
 from ..data.bio import longest
 from ..data.records import Mention, Record
@@ -156,7 +156,7 @@ def _search(text: str, spans: Sequence[Span], reading: Reading) -> list[Mention]
     """Every place where a span's text stands as whole words. The longer of two overlaps wins."""
     labels = defaultdict(list)
     for span in spans:
-        labels[r"\s+".join(map(re.escape, (span.text or "").split()))].append(span.label)
+        labels[_pattern(span.text or "")].append(span.label)
     mentions = []
     for pattern, listed in labels.items():
         places = _places(text, pattern, re.NOFLAG) or _places(text, pattern, re.IGNORECASE)
@@ -165,6 +165,12 @@ def _search(text: str, spans: Sequence[Span], reading: Reading) -> list[Mention]
         for index, (start, end) in enumerate(places):
             mentions.append(Mention(start, end, listed[min(index, len(listed) - 1)]))
     return longest(mentions)
+
+
+def _pattern(name: str) -> str:
+    """The name with any spacing, and with its accents as characters of their own or not."""
+    spellings = dict.fromkeys((name, normalize("NFC", name), normalize("NFD", name)))
+    return "|".join(r"\s+".join(map(re.escape, spelling.split())) for spelling in spellings)
 
 
 def _places(text: str, pattern: str, flags: re.RegexFlag) -> list[tuple[int, int]]:

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
+from unicodedata import normalize
 
 from ..data.bio import without_prefix
 from ..data.records import MAX_LABELS, Mention, Record
@@ -190,8 +191,9 @@ class Reading:
         logger.info("Read %s as %s: %s.", name, layouts, found)
         spellings: dict[str, str] = {}
         for label in sorted(self.labels):
-            if (first := spellings.setdefault(label.casefold(), label)) != label:
-                self.note(name, f"labels differ only in case. To join them: --map {label}={first}")
+            plain = re.sub(r"(?<=\w)\.$", "", normalize("NFKC", label).casefold())
+            if (first := spellings.setdefault(plain, label)) != label:
+                self.note(name, f"two labels are nearly alike. To join them: --map {label}={first}")
 
     def _missing_labels(self) -> str:
         fields, column = self.fields_without_labels, self.options.column
@@ -299,6 +301,8 @@ class Reading:
         """Apply the label map and the unknown marker, and hold the number of labels down."""
         if given is not None and given not in self._renamed:
             label = given.strip()
+            if label not in self.options.label_map:  # one label, however it was typed
+                label = normalize("NFC", label.replace("\xa0", " "))
             if label not in self.options.label_map and re.fullmatch(r"-?\d+\.0+", label):
                 label = label.partition(".")[0]  # a data frame with a gap writes 1 as 1.0
             # A class of -1 is judged once all classes are known.

@@ -35,7 +35,8 @@ def open_workbook(path: Path) -> Text:
     if len(filled) > 1:
         titles = ", ".join(sheet.title for sheet in filled)
         raise InputError(f"{path} has the sheets {titles}. Save the one to read by itself.")
-    for row in (filled or book.worksheets)[0].iter_rows(values_only=True):
+    sheet = (filled or book.worksheets)[0]
+    for row in sheet.iter_rows(min_col=sheet.min_column, values_only=True):
         csv.writer(content).writerow("" if cell is None else unescape(str(cell)) for cell in row)
     content.seek(0)
     return Text(content, str(path), ".csv")

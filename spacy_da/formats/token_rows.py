@@ -13,7 +13,7 @@ DOCSTART = "-DOCSTART-"
 COMMENT = re.compile(r"# (?:[\w.:-]+(?: [\w.:-]+)? = |new(?:doc|par)\b|id [\w-]{8})")
 
 _LABEL_STUDIO = " -X- _ "  # between word and label in its export, where labels may hold spaces
-_SPREADSHEET_QUOTES = re.compile(r'(^|\t)(""""|"[,;]")\t|^"[^\t]+"\t"[^\t]+"$', re.MULTILINE)
+_SPREADSHEET_QUOTES = re.compile(r'(^|\t)(""""|"[,;]")\t|^"[^\t]+"\t"[^\t]+"(\t|$)', re.MULTILINE)
 
 
 @dataclass

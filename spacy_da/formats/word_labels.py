@@ -15,7 +15,7 @@ from .reading import BadRecord, Reading, as_weight, quote
 LAYER = "|"  # between the tags of nested mentions, outermost first
 
 _NO_OUTSIDE = "no label is O"
-_BARE_TYPE = re.compile(r"(?![BI] )[^\W\d][\w./& -]*\w")
+_BARE_TYPE = re.compile(r"(?![BI] )[^\W\d][\w./& \u0300-\u036f-]*[\w\u0300-\u036f]")
 _OPENING_OR_INSIDE = re.compile(r"[BI][-_].")
 _TYPE_FIRST = re.compile(r"(\w{2,})[-_]([BI])")  # PER-B for B-PER
 # What parts several annotators' tags for one word.

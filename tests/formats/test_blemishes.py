@@ -58,7 +58,7 @@ def test_no_tag_makes_a_false_type(load, tags, label_map, expected):
 
 @pytest.mark.parametrize("document", ["doc_id", "file", "article"])
 def test_sentence_ids_may_start_again_in_each_document(load, document):
-    content = f"row,{document},sent,word,tag\n1,a,1,We,O\n2,a,1,go,O\n3,b,1,I,O\n4,b,1,do,O\n"
+    content = f"row,{document},sent,word,tag\n1,a,1,We,O\n,,,,\n2,a,1,go,O\n3,b,1,I,O\n4,b,1,do,O\n"
     assert [record.text for record in load(content, "a.csv")] == ["We go", "I do"]
 
 
@@ -105,9 +105,17 @@ def test_numpy_values_and_the_examples_of_spacy():
 
 @pytest.mark.parametrize(
     "content",
-    ["Paris;LOC\r\nRome, Italy;LOC\r\n", '\ufeffterm,label\nParis,LOC\n"Rome, Italy",LOC'],
+    [
+        "sep=;\r\nMy places\r\nParis;LOC\r\nRome, Italy;LOC\r\n",
+        '\ufeffterm,label\nParis,LOC\n"Rome, Italy",LOC',
+    ],
 )
 def test_a_lexicon_as_a_spreadsheet_saves_it(tmp_path, content):
     (tmp_path / "a.csv.gz").write_bytes(gzip.compress(content.encode()))
     found = read_lexicons(tmp_path / "a.csv.gz", ReadOptions(), [])
     assert found == {"LOC": ["Paris", "Rome, Italy"]}
+
+
+def test_accents_are_the_same_however_they_were_typed(load):
+    row = {"text": "Zoe\u0308 and Al", "entities": [["Zo\xeb", "No\xebl"], ["Al", "Noe\u0308l"]]}
+    assert entities(load(jsonl(row), "a.jsonl")) == [["Zoe\u0308=No\xebl", "Al=No\xebl"]]

@@ -16,7 +16,7 @@ def is_row(row: Row) -> bool:
     return (
         isinstance(row.get("data"), dict)
         and "text" not in row
-        or ("annotation_id" in row or "annotator" in row and "id" in row)
+        or (names.find(["annotation_id"], row) is not None or "annotator" in row and "id" in row)
     )
 
 
@@ -61,7 +61,7 @@ def _flat_export(row: Row, column: str | None, reading: Reading) -> Row:
             case [{"labels": list(), "start": _}, *_] if reading.wants_labels and not column:
                 del row[key]
                 row["spans"] = value + (row.get("spans") or [])
-    is_submitted = row.get("annotation_id") not in (None, "")
+    is_submitted = row.get(names.find(["annotation_id"], row) or "") not in (None, "")
     label_keys = (column or "label", "tags", *names.SPANS)
     has_labels = any(isinstance(row.get(key), list) for key in label_keys)
     if is_submitted and reading.task == "ner" and reading.labelled and not has_labels:
