@@ -8,7 +8,7 @@ transformers = pytest.importorskip("transformers")
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_a_gpu_is_used_and_gives_the_states_of_the_cpu(tmp_path):
+def test_a_gpu_is_used_and_gives_the_states_of_the_cpu(tmp_path, monkeypatch):
     from spacy_da.starts.encoder.transformer import Transformer
 
     pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *"abc", *(f"##{c}" for c in "abc")]
@@ -18,7 +18,9 @@ def test_a_gpu_is_used_and_gives_the_states_of_the_cpu(tmp_path):
     config = transformers.BertConfig(vocab_size=len(pieces), num_hidden_layers=2, **sizes)
     transformers.BertModel(config).save_pretrained(tmp_path)
     text = ["a", "abc", "cab", "z"], np.random.default_rng(0).integers(4, size=500)
-    gpu, cpu = Transformer(str(tmp_path)), Transformer(str(tmp_path), device="cpu")
+    gpu = Transformer(str(tmp_path))
+    monkeypatch.setenv("SPACY_DA_DEVICE", "cpu")
+    cpu = Transformer(str(tmp_path))
     ours, theirs = (model.encode(*text, np.array([0, 7, 30, 500])) for model in (gpu, cpu))
-    assert gpu.device == "cuda" and gpu.fingerprint == cpu.fingerprint and theirs.std() > 0.3
+    assert gpu.device.type == "cuda" and gpu.fingerprint == cpu.fingerprint and theirs.std() > 0.3
     np.testing.assert_allclose(ours, theirs, atol=0.1)

@@ -66,7 +66,7 @@ def test_a_saved_pipeline_predicts_as_the_trained_one(tiny_encoder, data, tmp_pa
     view = model.featurizer.views[0]
     assert np.abs(model.weights.dense[: view.width]).max() > 0
     text = Tokens.of([LAB.split()])
-    frozen = Encoder(str(tiny_encoder))(text)
+    frozen = Encoder(str(tiny_encoder), int8=True)(text)
     assert np.array_equal(view.encoder(text), frozen) == ("tune-encoder" not in method)
     assert all(".layer.1." in name for name in view.encoder.tuned)
 
@@ -76,9 +76,10 @@ def test_each_text_is_encoded_once_for_all_methods(tiny_encoder, data, toy, monk
 
     seen, encode = [], Transformer.encode
 
-    def spy(self, words, ids, starts, progress):
-        seen.extend(tuple(words[n] for n in text) for text in np.split(ids, starts[1:-1]))
-        return encode(self, words, ids, starts, progress)
+    def spy(self, words, ids, starts, *progress):
+        if progress:  # not the sentence that checks the encoder on loading
+            seen.extend(tuple(words[n] for n in text) for text in np.split(ids, starts[1:-1]))
+        return encode(self, words, ids, starts, *progress)
 
     monkeypatch.setattr(Transformer, "encode", spy)
     options = {"task": "ner", "encoder": tiny_encoder, "methods": ["fine-tune", "bootstrap"]}

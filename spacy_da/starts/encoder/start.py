@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import Field
 
 from ...adapt.auto import possible_recipes
 from ...adapt.extras import Extra, with_extras
@@ -27,9 +28,11 @@ _READ_COUNTS = ("context-vectors", "clusters")  # steps that need only the text'
 class EncoderSettings(Section):
     student: str  # the recipe for --distill
     length: Positive  # the feature scale: the length of a standardised state
-    max_source: Count  # tokens, where the target has labels
-    max_source_alone: Count
+    max_source: Count  # the source tokens that are read when the target has labels
+    max_source_alone: Count  # the same, when it has none
     max_unlabeled: Count
+    depth: Annotated[float, Field(gt=0, le=1)] = 1.0  # the share of the layers that are run
+    int8: bool = True  # whether a CPU multiplies the weights as 8-bit integers
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,7 @@ class EncoderStart(Start):
         )
 
     def _with_states(self, problem: Problem, reads_text: bool) -> tuple[Problem, list[Finding]]:
-        """Text past the settings' limits is left out."""
+        """The problem with the encoder's states. Text past the settings' limits is left out."""
         limit = "max_source" if len(problem.target) else "max_source_alone"
         room, sizes = getattr(self.settings, limit), np.diff(problem.data.tokens.starts)
         used, sources = [problem.target], sorted(problem.sources.values(), key=len)
@@ -85,7 +88,8 @@ class EncoderStart(Start):
         if reads_text:
             used.append(self._text_sample(problem))
         unread = np.delete(np.arange(len(problem.parts)), np.concatenate(used))
-        problem, encoder = problem.hiding(unread, IGNORED), Encoder(self.name)
+        problem = problem.hiding(unread, IGNORED)
+        encoder = Encoder(self.name, depth=self.settings.depth, int8=self.settings.int8)
         with remembering():
             states = encoder(text_in_use(problem)[0])
             view = EncoderStates.standardising(encoder, states, self.settings.length)

@@ -1,4 +1,4 @@
-"""Giving a problem an encoder's states, for no more text than it learns from."""
+"""Adding an encoder's states to a problem, while encoding only the text that it learns from."""
 
 from dataclasses import replace
 
@@ -12,7 +12,7 @@ from .view import EncoderStates
 
 
 def text_in_use(problem: Problem) -> tuple[Tokens, ndarray]:
-    """The tokens less those of ignored texts, and the instances that they hold."""
+    """The tokens of the texts that are not ignored, and the numbers of their instances."""
     used, tokens = np.flatnonzero(problem.parts != IGNORED), problem.data.tokens
     if tokens.spans is not None:
         tokens = replace(tokens, spans=tokens.spans[used])
@@ -27,7 +27,10 @@ def encoder_of(problem: Problem) -> EncoderStates | None:
 
 
 def with_states(problem: Problem, new: EncoderStates, old: EncoderStates | None = None) -> Problem:
-    """With `new` in place of `old`, or else after the other views. Ignored text gets zeros."""
+    """The problem with the view `new` in place of `old`, or else after its other views.
+
+    Ignored text is not encoded, and its states are zeros.
+    """
     featurizer, inputs = problem.featurizer, problem.inputs
     text, instances = text_in_use(problem)
     table = featurizer.dense(new, text, inputs.sparse).table

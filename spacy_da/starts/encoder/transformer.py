@@ -1,6 +1,6 @@
-"""A Hugging Face encoder over words. With its tuning, the only module that imports torch."""
+"""Running a Hugging Face encoder over words, to get one state for each."""
 
-import hashlib
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
@@ -8,16 +8,19 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from numpy import ndarray
-from transformers import AutoModel, AutoTokenizer
-from transformers.utils import logging as hub_logging
 
 from ...data.brackets import PENN_BRACKETS
 from ...errors import InputError
+from . import int8
+from .devices import choose_device, continue_after_fork, fastest_float
+from .loading import fingerprint, keep_lower_layers, load_encoder
 
 _WINDOW = 160  # word pieces; a longer text is read in windows that overlap by a quarter
 _WORD_PIECES = 12  # a longer word is read by its two ends
-_BATCH_PIECES = {"cpu": 768, "cuda": 16384, "mps": 4096}
+_BATCH_PIECES = {"cpu": 384, "cuda": 16384, "mps": 4096}
 _PLAIN = {**PENN_BRACKETS, "``": '"', "''": '"'}
+_PROBE = ["The", "committee", "met", "in", "Geneva", "on", "12", "May", "."]
+_MAX_ROUNDING_ERROR = 0.5  # as a share of the spread of the probe's states; rounding gives 0.1
 
 
 class Window(NamedTuple):
@@ -44,7 +47,8 @@ class Batch(NamedTuple):
     ids: torch.Tensor  # (windows, pieces)
     mask: torch.Tensor
     places: torch.Tensor  # the kept tokens' pieces, in the flattened ids
-    offsets: torch.Tensor  # where each kept token starts among the places
+    owners: torch.Tensor  # for each of those pieces, the number of its token among the kept ones
+    sizes: torch.Tensor  # each kept token's number of pieces
 
 
 def cut_windows(edges: ndarray, first: int, end: int, size: int) -> Iterator[Window]:
@@ -59,72 +63,68 @@ def cut_windows(edges: ndarray, first: int, end: int, size: int) -> Iterator[Win
         at = kept
 
 
-def best_device() -> str:
-    if torch.cuda.is_available():
-        return "cuda"
-    return "mps" if torch.backends.mps.is_available() else "cpu"
-
-
-def _has_fast_bfloat16(device: str) -> bool:
-    if device == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
-
-
-def _load(name: str) -> tuple[Any, Any]:
-    verbosity, bars = hub_logging.get_verbosity(), hub_logging.is_progress_bar_enabled()
-    hub_logging.set_verbosity_error()  # it would list the unused weights of the model's head
-    hub_logging.disable_progress_bar()
-    try:
-        model = AutoModel.from_pretrained(name, trust_remote_code=False, dtype=torch.float32)
-        tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-    except (OSError, ValueError, KeyError, RuntimeError) as error:
-        raise InputError(
-            f"Cannot load the encoder {name}. Give a model's folder, or its name on Hugging Face, "
-            f"such as distilbert/distilbert-base-cased. ({' '.join(str(error).split())[:300]})"
-        ) from None
-    finally:
-        hub_logging.set_verbosity(verbosity)
-        if bars:
-            hub_logging.enable_progress_bar()
-    if model.config.is_encoder_decoder or model.main_input_name != "input_ids":
-        raise InputError(f"{name} is not a text encoder. Choose a model such as BERT or RoBERTa.")
-    return tokenizer, model
-
-
-def _fingerprint(model: Any) -> str:
-    """A pooler is left out: it is unused, and random where the checkpoint has none."""
-    digest = hashlib.sha256()
-    for name, parameter in sorted(model.named_parameters()):
-        if not name.startswith("pooler"):
-            digest.update(parameter.detach().flatten()[:4096].numpy().tobytes())
-    return digest.hexdigest()
+def _positions(model: Any) -> int:
+    """The most pieces that the model can read. XLNet has no limit, and says so with -1."""
+    limit = getattr(model.config, "max_position_embeddings", None) or -1
+    return limit - 2 if limit > 0 else 2 * _WINDOW  # RoBERTa's positions start at 2
 
 
 class Transformer:
+    """An encoder that is loaded on a device, in the fastest number format that works there."""
+
     def __init__(
-        self, name: str, tuned: Mapping[str, ndarray] | None = None, device: str | None = None
+        self,
+        name: str,
+        tuned: Mapping[str, ndarray] | None = None,
+        depth: float = 1.0,
+        use_int8: bool = False,
     ) -> None:
-        """`tuned` replaces some of the model's parameters."""
-        self.device = device or best_device()
-        self.tokenizer, model = _load(name)
-        self.fingerprint = _fingerprint(model)
-        changes = {key: torch.from_numpy(array) for key, array in (tuned or {}).items()}
-        if model.load_state_dict(changes, strict=False).unexpected_keys:
-            raise InputError(f"The encoder {name} is not the one that was tuned. Train again.")
-        self.dtype = torch.bfloat16 if _has_fast_bfloat16(self.device) else torch.float32
-        self.model = model.to(self.device, self.dtype).eval().requires_grad_(False)
-        self.width: int = model.config.hidden_size
+        """`tuned` replaces some parameters, and only the lowest `depth` share of the layers run."""
+        self.device, self._process = choose_device(), os.getpid()
+        self._load(name, tuned or {}, depth)
+        self.width: int = self.model.config.hidden_size
         marks = self.tokenizer("a", return_special_tokens_mask=True)
         plain = np.flatnonzero(np.array(marks["special_tokens_mask"]) == 0)
         self._before = marks["input_ids"][: plain[0]]
         self._after = marks["input_ids"][plain[-1] + 1 :]
-        # RoBERTa's positions start at 2.
-        positions = getattr(model.config, "max_position_embeddings", 512) - 2
-        self._window = min(_WINDOW, positions - len(self._before) - len(self._after))
+        self._window = min(_WINDOW, _positions(self.model) - len(self._before) - len(self._after))
+        try:
+            exact = self._probe()
+        except Exception as error:  # each architecture has errors of its own
+            raise InputError(
+                f"The encoder {name} does not give a state for each word piece. Choose a model "
+                f"such as BERT or RoBERTa. ({' '.join(str(error).split())[:300]})"
+            ) from None
+        if use_int8 and self.device.type == "cpu" and int8.largest_weight():
+            int8.quantise(self.model)
+        else:
+            self.model.to(fastest_float(self.device))
+        if not self._is_near(exact):
+            self._load(name, tuned or {}, depth)
+
+    def _load(self, name: str, tuned: Mapping[str, ndarray], depth: float) -> None:
+        self.tokenizer, model = load_encoder(name)
+        self.fingerprint = fingerprint(model)
+        changes = {key: torch.from_numpy(array) for key, array in tuned.items()}
+        if model.load_state_dict(changes, strict=False).unexpected_keys:
+            raise InputError(f"The encoder {name} is not the one that was tuned. Train again.")
+        keep_lower_layers(model, depth)
+        self.model = model.to(self.device)
+
+    def _probe(self) -> ndarray:
+        return self.encode(_PROBE, np.arange(len(_PROBE)), np.array([0, len(_PROBE)]))
+
+    def _is_near(self, exact: ndarray) -> bool:
+        """Some architectures fail in a shorter number format, and some lose their states in it."""
+        try:
+            error = self._probe() - exact
+        except (AttributeError, RuntimeError, TypeError):
+            return False
+        spread = np.linalg.norm(exact - exact.mean(axis=0))
+        return bool(np.linalg.norm(error) <= _MAX_ROUNDING_ERROR * spread)
 
     def pieces(self, words: Sequence[str], ids: ndarray) -> Pieces:
-        """Each word type is cut once. `ids` gives each token's type."""
+        """The word pieces of the tokens words[ids]. Each distinct word is cut only once."""
         spelt = [" " + _PLAIN.get(w, w).encode("utf-8", "replace").decode() for w in words]
         options = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
         half = min(_WORD_PIECES, self._window // 2) // 2
@@ -152,14 +152,14 @@ class Transformer:
             places.append(shift + np.arange(edges[kept_first], edges[kept_end]))
         tokens = np.concatenate([np.arange(w.kept_first, w.kept_end) for w in windows])
         sizes = edges[tokens + 1] - edges[tokens]
-        arrays = ids, mask, np.concatenate(places), np.cumsum(sizes) - sizes
+        arrays = ids, mask, np.concatenate(places), np.repeat(np.arange(len(sizes)), sizes), sizes
         return Batch(tokens, *(torch.from_numpy(array).to(self.device) for array in arrays))
 
     def batches(self, pieces: Pieces, windows: list[Window], room: int = 0) -> list[list[Window]]:
-        """Windows of like length go together, so that little is padding."""
+        """Groups of at most `room` pieces. Their windows are about as long, to save padding."""
         groups: list[list[Window]] = []
         for window in sorted(windows, key=pieces.size):
-            limit = room or _BATCH_PIECES[self.device]
+            limit = room or _BATCH_PIECES[self.device.type]
             if not groups or pieces.size(window) * (len(groups[-1]) + 1) > limit:
                 groups.append([])
             groups[-1].append(window)
@@ -169,8 +169,12 @@ class Transformer:
         """(kept tokens, width): means over a token's pieces, and over the upper half of layers."""
         output = self.model(batch.ids, attention_mask=batch.mask, output_hidden_states=True)
         layers = output.hidden_states[(len(output.hidden_states) + 1) // 2 :]
-        rows = torch.stack([layer.float() for layer in layers]).mean(0).flatten(0, 1)
-        return torch.nn.functional.embedding_bag(batch.places, rows, batch.offsets, mode="mean")
+        if any(layer.shape != (*batch.ids.shape, self.width) for layer in layers):
+            raise ValueError("its layers differ in size from its input")
+        rows = sum(layer.flatten(0, 1)[batch.places].float() for layer in layers)
+        sums = torch.zeros(len(batch.sizes), self.width, device=self.device)
+        sums = sums.index_add(0, batch.owners, rows)  # MPS has no embedding_bag before torch 2.10
+        return sums / (len(layers) * batch.sizes[:, None])
 
     def encode(
         self,
@@ -180,6 +184,8 @@ class Transformer:
         progress: Callable[[float], None] = lambda _: None,
     ) -> ndarray:
         """(N, width) float32. Text s holds the tokens starts[s]:starts[s + 1]."""
+        if os.getpid() != self._process:
+            continue_after_fork(self.device)
         out, done = np.empty((len(ids), self.width), np.float32), 0
         pieces = self.pieces(words, ids)
         with torch.no_grad():

@@ -1,5 +1,6 @@
 """Fine-tuning the encoder's top layers on the labels, then fitting the CRF on its new states."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
@@ -10,7 +11,7 @@ from ...adapt.steps import step
 from ...errors import InputError
 from ...progress import stage
 from .states import encoder_of, with_states
-from .view import Encoder, EncoderStates
+from .view import EncoderStates
 
 
 @step("tune-encoder")
@@ -20,7 +21,10 @@ def tune_encoder(
     rate: Positive = 1e-4,
     epochs: Count = 6,
 ) -> Problem:
-    """`layers` is a share of them. It learns from the target's labels, or else the source's."""
+    """Train the encoder's top layers on the target's labels, or on the source's if it has none.
+
+    `layers` is the share of the layers that are trained, and `rate` is their learning rate.
+    """
     featurizer, tokens, old = problem.featurizer, problem.data.tokens, encoder_of(problem)
     if old is None:
         raise InputError("The method tune-encoder needs an encoder: add --encoder MODEL.")
@@ -33,13 +37,14 @@ def tune_encoder(
     weights = problem.model.dense[first : first + old.width] / problem.temperature
     taught = problem.target if len(problem.target) else problem.source
     taught = taught[problem.sequence_weights[taught] > 0]
-    transformer = old.encoder.load()
+    transformer = replace(old.encoder, int8=False).load()
     pieces = transformer.pieces(tokens.words, tokens.ids)
     windows = transformer.windows(pieces, tokens.starts[taught], tokens.starts[taught + 1])
     with stage("tuning the encoder") as progress:
         head, passes = Head(old.mean, old.scale, weights), [windows] * epochs
         options = layers, rate, problem.seed, progress
         changed = tune(transformer, pieces, passes, problem.codes, head, *options)
-    new = EncoderStates(Encoder(old.encoder.name, old.encoder.tuned | changed), old.mean, old.scale)
+    encoder = replace(old.encoder, tuned=old.encoder.tuned | changed)
+    new = EncoderStates(encoder, old.mean, old.scale)
     spent = problem.source[problem.sequence_weights[problem.source] == 0]
     return with_states(problem.hiding(spent, IGNORED), new, old)

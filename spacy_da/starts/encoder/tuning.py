@@ -1,6 +1,7 @@
 """Fine-tuning an encoder's top layers, from a fitted linear head (Kumar et al. 2022)."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext, suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,9 @@ from numpy import ndarray
 from torch import nn
 
 from ...errors import InputError
-from .transformer import Pieces, Transformer, Window
+from .devices import fastest_float
+from .loading import layers_of
+from .transformer import Batch, Pieces, Transformer, Window
 
 _STEP_PIECES = 256
 _HEAD_RATE = 10  # times the layers' rate
@@ -17,7 +20,7 @@ _WARM_UP = 0.1  # the share of steps in which the rate rises; then it falls to 0
 
 
 class Head(NamedTuple):
-    """Scores are (state - mean) * scale @ weights."""
+    """The linear layer on top of the encoder. Its scores are (state - mean) * scale @ weights."""
 
     mean: ndarray
     scale: ndarray
@@ -25,11 +28,33 @@ class Head(NamedTuple):
 
 
 def _top_layers(model: nn.Module, share: float) -> nn.Module:
-    depth = model.config.num_hidden_layers  # type: ignore[union-attr]
-    for module in model.modules():
-        if isinstance(module, nn.ModuleList) and len(module) == depth:
-            return module[-max(1, round(share * len(module))) :]
-    raise InputError("This encoder's layers share their weights, so the top ones cannot be tuned.")
+    if (layers := layers_of(model)) is None:
+        raise InputError(
+            "This encoder's layers share their weights, so the top ones cannot be tuned."
+        )
+    return layers[-max(1, round(share * len(layers))) :]
+
+
+def _try_mixed_precision(encoder: Transformer, batch: Batch) -> bool:
+    """Put the frozen linear layers in bfloat16, if this device and this model can train so.
+
+    Autocast would otherwise convert those layers at every step. DeBERTa v1 fails under it.
+    """
+    if fastest_float(encoder.device) != torch.bfloat16:
+        return False
+    linear = (module for module in encoder.model.modules() if isinstance(module, nn.Linear))
+    frozen = [module for module in linear if not module.weight.requires_grad]
+    for module in frozen:
+        module.to(torch.bfloat16)
+    with (
+        suppress(RuntimeError),
+        torch.no_grad(),
+        torch.autocast(encoder.device.type, torch.bfloat16),
+    ):
+        if encoder.states(batch).isfinite().all():
+            return True
+    encoder.model.float()
+    return False
 
 
 def tune(
@@ -43,16 +68,15 @@ def tune(
     seed: int,
     progress: Callable[[float], None],
 ) -> dict[str, ndarray]:
-    """The parameters that changed. `codes` is (N,), and below 0 where a label is unknown.
+    """Train the top `share` of the layers, and return the parameters that changed.
 
-    The encoder is left in no state to be used again.
+    `passes` holds each epoch's windows. `codes` holds each token's label, or a negative number
+    where that is unknown. The encoder is changed in place, and must not be used afterwards.
     """
     model, device, random = encoder.model, encoder.device, np.random.default_rng(seed)
     model.float().train()
     top = _top_layers(model, share).requires_grad_(True)
-    for module in model.modules():
-        if isinstance(module, nn.Linear) and not module.weight.requires_grad:
-            module.to(encoder.dtype)  # once, where autocast would do it at every step
+    is_mixed = _try_mixed_precision(encoder, encoder.batch(pieces, passes[0][:1]))
     mean, scale, weights = (torch.tensor(a, dtype=torch.float32, device=device) for a in head)
     bias = torch.zeros(weights.shape[1], device=device, requires_grad=True)
     groups = [
@@ -67,11 +91,11 @@ def tune(
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimizer, lambda n: min((n + 1) / (_WARM_UP * len(steps)), 1 - n / len(steps))
     )
-    with torch.random.fork_rng(devices=[0] if device == "cuda" else []):
+    with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
         torch.manual_seed(seed)
         for n, windows in enumerate(steps):
             batch = encoder.batch(pieces, windows)
-            with torch.autocast(device, torch.bfloat16, enabled=encoder.dtype == torch.bfloat16):
+            with torch.autocast(device.type, torch.bfloat16) if is_mixed else nullcontext():
                 states = encoder.states(batch)
             gold = torch.tensor(np.maximum(codes[batch.tokens], -1), device=device).long()
             scores = (states - mean) * scale @ weights + bias

@@ -21,13 +21,13 @@ from ...progress import stage
 if TYPE_CHECKING:
     from .transformer import Transformer
 
-Memory = MutableMapping[tuple[str, ...], ndarray]  # by the encoder's name, then a text's words
+Memory = MutableMapping[tuple[str, ...], ndarray]  # states, by the encoder and then a text's words
 _memory: ContextVar[Memory | None] = ContextVar("memory", default=None)
 
 
 @contextmanager
 def remembering(memory: Memory | None = None) -> Iterator[None]:
-    """Within this, a frozen encoder reads each text once."""
+    """Keep the states of each text, so that an encoder that is not tuned reads it only once."""
     known = _memory.get() if memory is None else memory
     token = _memory.set({} if known is None else known)
     try:
@@ -46,24 +46,29 @@ def require_transformers() -> None:
 
 @dataclass(frozen=True, eq=False)
 class Encoder:
+    """Which pretrained model gives the states, and how it is run. It is loaded when first used."""
+
     name: str  # a folder, or a name on Hugging Face
     tuned: dict[str, ndarray] = field(default_factory=dict)  # the parameters that differ from it
+    depth: float = 1.0  # the share of its layers that are run, from the bottom
+    int8: bool = False  # whether a CPU multiplies its weights as 8-bit integers
 
     def load(self) -> "Transformer":
         require_transformers()
         from .transformer import Transformer
 
-        return Transformer(self.name, self.tuned)
+        return Transformer(self.name, self.tuned, self.depth, self.int8)
 
     @cached_property
     def transformer(self) -> "Transformer":
         return self.load()
 
     def __call__(self, tokens: Tokens) -> ndarray:
-        """(N, width) float32"""
+        """The tokens' states, as (N, width) float32."""
         known = None if self.tuned else _memory.get()
         known = {} if known is None else known
-        keys = [(self.name, *tokens.text(*ends)) for ends in pairwise(tokens.starts.tolist())]
+        own = f"{self.name} {self.depth} {self.int8}"
+        keys = [(own, *tokens.text(*ends)) for ends in pairwise(tokens.starts.tolist())]
         if new := [key for key in dict.fromkeys(keys) if key not in known]:
             text = Tokens.of(key[1:] for key in new)
             with stage("encoding") as progress:
@@ -80,7 +85,11 @@ class EncoderStates(TokenVectorView):
 
     @classmethod
     def standardising(cls, encoder: Encoder, states: ndarray, length: float) -> Self:
-        """A few dimensions dwarf the rest. Afterwards a vector is about `length` long."""
+        """A view that gives each dimension of these states the mean 0 and the same variance.
+
+        A few dimensions would otherwise dwarf the rest. `length` is the feature scale: the typical
+        Euclidean length of a standardised state.
+        """
         spread = states.std(axis=0, dtype=np.float64) + 1e-6
         scale = length / np.sqrt(states.shape[1]) / spread
         mean = states.mean(axis=0, dtype=np.float64)
@@ -95,7 +104,9 @@ class EncoderStates(TokenVectorView):
     def state(self) -> State:
         encoder = self.encoder
         tuned = {f"tuned.{name}": array for name, array in encoder.tuned.items()}
+        settings: dict[str, Any]
         settings = {"name": encoder.name, "fingerprint": encoder.transformer.fingerprint}
+        settings |= {"depth": encoder.depth, "int8": encoder.int8}
         return settings, {"mean": self.mean, "scale": self.scale, **tuned}
 
     @classmethod
@@ -103,7 +114,10 @@ class EncoderStates(TokenVectorView):
         mean, scale = (arrays.pop(name).astype(np.float32) for name in ("mean", "scale"))
         require_finite("the encoder's means and scales", [mean, scale])
         tuned = {name.removeprefix("tuned."): array for name, array in arrays.items()}
-        encoder = Encoder(settings["name"], tuned)
+        depth, int8 = float(settings.get("depth", 1)), bool(settings.get("int8"))  # not in format 1
+        if not 0 < depth <= 1:
+            raise ValueError("the encoder's depth is not a share of its layers")
+        encoder = Encoder(settings["name"], tuned, depth, int8)
         if encoder.transformer.fingerprint != settings["fingerprint"]:
             raise InputError(
                 f"The encoder {encoder.name} has other weights than when this model was trained. "
