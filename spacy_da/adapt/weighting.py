@@ -34,6 +34,13 @@ def reweighted(problem: Problem, factors: ndarray) -> Problem:
     return with_source_weights(problem, source_weights(problem) * factors)
 
 
+def label_chances(problem: Problem, sequences: ndarray, marginals: ndarray) -> ndarray:
+    """The probability that the marginals give to each instance's label, or 1 if it has none."""
+    gold = problem.codes[problem.tokens(sequences)]
+    chances = marginals[np.arange(len(gold)), np.maximum(gold, 0)]
+    return np.where(gold >= 0, np.maximum(chances, 1e-20), 1)
+
+
 def effective_size(weights: ndarray) -> float:
     """(sum w)^2 / sum w^2: how many equal weights would give as steady an average."""
     weights = weights.astype(float)

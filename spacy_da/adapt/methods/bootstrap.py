@@ -1,4 +1,4 @@
-"""Gamma from the model's own surest predictions (Jiang 2008, 3.3.3)."""
+"""Self-training: learning from the model's own surest predictions (Jiang 2008, 3.3.3)."""
 
 from ..problem import Problem
 from ..pseudo_labels import guess, with_guesses
@@ -13,7 +13,12 @@ def bootstrap(
     weight: Amount = 1.0,
     sample: Count = 150_000,
 ) -> Problem:
-    """Each round keeps a share of each class's predictions, sums out the rest, and refits."""
+    """Label the unlabelled text and refit, once for each share in `rounds`.
+
+    A round keeps that share of each class's predictions, the surest first, and leaves the other
+    labels unknown. The pseudo-labels count by `weight`. About `sample` instances of the text are
+    used.
+    """
     sequences, current = problem.sample(problem.unlabeled, sample), problem
     for share in rounds:
         guessed = with_guesses(problem, sequences, guess(current, sequences, share))

@@ -12,8 +12,8 @@ from ..problem import Problem
 from ..settings import Amount, Positive, Share
 from ..steps import method, step
 
-_SAMPLE = 50_000
-_SOURCE_ITEMS = 20  # against target labels, the source's shares count as so many items
+_SAMPLE = 50_000  # instances of the unlabelled text that shares are measured on
+_SOURCE_ITEMS = 20  # the pseudo-count with which the source smooths the target's shares
 
 
 def _shifted(problem: Problem, weights: Weights, by_label: ndarray) -> Weights:
@@ -23,13 +23,14 @@ def _shifted(problem: Problem, weights: Weights, by_label: ndarray) -> Weights:
 
 
 def item_rates(problem: Problem, labels: ndarray) -> ndarray:
-    """How many items of each class there are, per instance with a label."""
+    """How many items (entities, or else instances) each class has, per labelled instance."""
     firsts = problem.data.task.counts(problem.data.labels, labels, labels)[:, 2]
     counts = np.bincount(problem.classes[labels[firsts]], minlength=problem.classes.max() + 1)
     return counts / max(int((labels >= 0).sum()), 1)
 
 
 def labelled_rates(problem: Problem) -> ndarray:
+    """The classes' rates in the target's labels, smoothed towards those of the source."""
     source, target = (problem.codes[problem.tokens(s)] for s in (problem.source, problem.target))
     in_target, in_source = item_rates(problem, target), item_rates(problem, source)
     items = in_target.sum() * np.count_nonzero(target >= 0)
@@ -38,7 +39,11 @@ def labelled_rates(problem: Problem) -> ndarray:
 
 
 def match_rates(problem: Problem, weights: Weights, goal: ndarray, pooled: bool) -> Weights:
-    """Search for biases under which the unlabelled text has each class at the goal's rate."""
+    """Search for biases under which the unlabelled text has each class at the goal's rate.
+
+    With `pooled`, all classes move by one amount, and only their total rate is matched. Each
+    class's step is halved when it overshoots, and grows while it falls short.
+    """
     scores, starts = scores_of(weights, problem.inputs, problem.sample(problem.unlabeled, _SAMPLE))
     decoder, n = problem.decoder(weights.transitions), problem.n_labels
     opens = problem.data.task.opens_item(problem.data.labels)
@@ -59,8 +64,10 @@ def match_rates(problem: Problem, weights: Weights, goal: ndarray, pooled: bool)
 
 @step("match-shares", needs=["unlabeled"])
 def match_shares(problem: Problem, shares: dict[str, Amount] | None = None) -> Problem:
-    """Predict the classes at the labelled data's shares. Classes that `shares` does not name
-    divide what it leaves."""
+    """Move the biases until the classes are predicted in the shares of the labelled data.
+
+    `shares` states some of them instead. The classes that it does not name divide the remainder.
+    """
     goal = labelled_rates(problem)
     if shares:
         goal = goal.sum() * _stated(problem, shares, goal)
@@ -69,8 +76,11 @@ def match_shares(problem: Problem, shares: dict[str, Amount] | None = None) -> P
 
 @step("steady-shares", needs=["unlabeled"])
 def steady_shares(problem: Problem, tolerance: Share = 0.1) -> Problem:
-    """Hold the shares of all the labelled data, which keeps self-training from drifting, unless
-    the predictions are further than `tolerance` from them: then the classes have shifted."""
+    """Hold the predicted class shares at those of the labelled data, unless they have shifted.
+
+    This keeps self-training from drifting. If more than the share `tolerance` of the predictions
+    would have to change, the target's shares are taken to be different, and nothing is done.
+    """
     goal = item_rates(problem, problem.codes[problem.tokens(problem.labelled)])
     found = item_rates(problem, problem.predict(problem.sample(problem.unlabeled, _SAMPLE)))
     if np.abs(found - goal).sum() > 2 * tolerance * goal.sum():
@@ -79,6 +89,7 @@ def steady_shares(problem: Problem, tolerance: Share = 0.1) -> Problem:
 
 
 def _stated(problem: Problem, shares: dict[str, float], rates: ndarray) -> ndarray:
+    """The share of every class, from those that the user stated and the rates of the others."""
     task, labels = problem.data.task, problem.data.labels
     if unknown := sorted(set(shares) - set(task.names(labels))):
         known = ", ".join(task.names(labels))
@@ -93,7 +104,10 @@ def _stated(problem: Problem, shares: dict[str, float], rates: ndarray) -> ndarr
 
 @method("rate-matching", needs=["unlabeled"])
 def rate_matching(problem: Problem, factor: Positive = 1.0) -> Problem:
-    """One shift for all entity types, until they come at `factor` times the labelled rate."""
+    """Move all entity types' biases until entities come at `factor` times the labelled rate.
+
+    For the other tasks, this is `match-shares`.
+    """
     if problem.data.task.name != "ner":
         return match_shares(problem)
     return problem.adjusted(
@@ -104,8 +118,9 @@ def rate_matching(problem: Problem, factor: Positive = 1.0) -> Problem:
 def estimate_priors(marginals: ndarray, trained: ndarray, caution: float = 0.0) -> ndarray:
     """The target's class shares, by EM (Saerens et al. 2002).
 
-    The trained shares count as `caution` times the text, and one instance more. Without that,
-    EM takes a model's doubt on new text for a rare class, and runs away to it.
+    The estimate is smoothed towards the `trained` shares, with a pseudo-count of `caution` times
+    the number of instances, plus one. Without that, EM mistakes a model's uncertainty on new text
+    for evidence of a rare class, and ends by giving it most of the text.
     """
     shares, pseudo_count = trained, 1 + caution * len(marginals)
     for _ in range(100):
@@ -116,8 +131,12 @@ def estimate_priors(marginals: ndarray, trained: ndarray, caution: float = 0.0) 
 
 
 def _shift_priors(problem: Problem, weights: Weights, caution: float) -> Weights:
-    """The trained shares are the model's own mean probabilities. A margin or dropout makes those
-    differ from the labels' shares, and that gap is no shift."""
+    """Add to each class's bias the log of its estimated share over its share in training.
+
+    The shares in training are the model's own mean probabilities on the labelled data. A margin or
+    dropout makes those differ from the labels' shares, and that difference is not a shift of
+    domain.
+    """
     members = np.eye(problem.classes.max() + 1)[problem.classes]
     counts = problem.instance_weights(problem.labelled)
     trained = counts @ problem.marginals(problem.labelled, weights) @ members + 0.5
@@ -129,4 +148,5 @@ def _shift_priors(problem: Problem, weights: Weights, caution: float) -> Weights
 
 @method("prior-shift", needs=["unlabeled"])
 def prior_shift(problem: Problem, caution: Amount = 0.2) -> Problem:
+    """Correct the biases for the target's estimated class shares. `caution` damps the change."""
     return problem.adjusted(partial(_shift_priors, caution=caution))

@@ -10,6 +10,7 @@ from ..weighting import embed_domains, reweighted, subsample
 
 @method("cluster-weights", needs=["source", "text"])
 def cluster_weights(problem: Problem, clusters: Count = 50) -> Problem:
+    """Group both domains' instances into `clusters` by k-means, and weight the source by them."""
     from sklearn.cluster import KMeans
 
     source, target = embed_domains(problem)

@@ -12,7 +12,11 @@ from ..steps import method
 
 @method("co-training", needs=["unlabeled"])
 def co_training(problem: Problem, rounds: Rounds = (0.4, 0.7), sample: Count = 100_000) -> Problem:
-    """The final model has all features, and learns the labels that the two views do not dispute."""
+    """Let the two models exchange their surest labels, once for each share in `rounds`.
+
+    The final model has all the features, and learns every label on which the two do not disagree.
+    About `sample` instances of the text are used.
+    """
     sequences = problem.sample(problem.unlabeled, sample)
     sides = split_features(problem.featurizer, problem.data.tokens)
     spelling, context = views = [problem.using(side) for side in sides]

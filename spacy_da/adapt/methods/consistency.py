@@ -7,5 +7,9 @@ from ..steps import method
 
 @method("consistency")
 def consistency(problem: Problem, strength: Amount = 4.0) -> Problem:
-    """It acts when tagging, and on later pseudo-labels. Mentions and documents are left alone."""
+    """Set how strongly the other occurrences of a word raise their labels' scores for it.
+
+    This acts when tagging, and on the pseudo-labels of later steps. It does nothing for the tasks
+    that classify mentions or documents.
+    """
     return problem if problem.data.task.classifies_spans else problem.with_consistency(strength)

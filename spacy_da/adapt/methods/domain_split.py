@@ -9,9 +9,11 @@ from ..steps import method
 def domain_split(
     problem: Problem, mu_source: Positive = 100.0, mu_target: Positive = 1.0, equal: bool = True
 ) -> Problem:
-    """The mu are multiples of the penalty. With `equal`, each source counts the same, as in 4.1.
+    """Give each domain its own weights for every feature, which are added to the shared ones.
 
-    The target's own weights are learnt from its labels, and from any later pseudo-labels.
+    The L2 penalty on a source's own weights is `mu_source` times the usual one, and likewise for
+    `mu_target`. With `equal`, each source has the same total weight, as in equation 4.1. The
+    target's own weights are learnt from its labels, and from any later pseudo-labels.
     """
     if equal:
         totals = {d: problem.instance_weights(s).sum() for d, s in problem.sources.items()}

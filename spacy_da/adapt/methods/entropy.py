@@ -11,7 +11,11 @@ from ..steps import method
 def entropy(
     problem: Problem, weight: Amount = 0.2, rounds: Count = 2, sample: Count = 150_000
 ) -> Problem:
-    """The objective is not convex, so lambda_u rises in rounds, each starting from the last."""
+    """Add the entropy of the predictions on the unlabelled text to the loss, times `weight`.
+
+    The objective is then not convex, so the weight rises in `rounds` equal steps, and each fit
+    starts from the last. About `sample` instances of the text are used.
+    """
     sequences, current = problem.sample(problem.unlabeled, sample), problem
     marked = with_guesses(problem, sequences, ENTROPY)
     for n in range(1, rounds + 1):

@@ -20,7 +20,11 @@ def _rates(problem: Problem, sequences: ndarray, labels: ndarray) -> ndarray:
 
 
 def feature_distances(problem: Problem, target: ndarray, predicted: ndarray) -> ndarray:
-    """(F,) from 0 to 1: how much more a feature's uses weigh in the source than in the target."""
+    """How differently the domains use each feature, from 0 (alike) to 1, as an (F,) array.
+
+    It compares how often a feature occurs with each class in the source, and with each `predicted`
+    class in the `target` sequences. A feature that the source lacks gets 0.
+    """
     in_source = _rates(problem, problem.source, problem.codes[problem.tokens(problem.source)])
     in_target = _rates(problem, target, predicted)
     return (
@@ -34,7 +38,11 @@ def feature_distances(problem: Problem, target: ndarray, predicted: ndarray) -> 
 def feature_penalties(
     problem: Problem, strength: Amount = 1000.0, rounds: Count = 1, sample: Count = 300_000
 ) -> Problem:
-    """A feature's penalty is multiplied by 1 + strength * distance^2."""
+    """Multiply each feature's L2 penalty by 1 + strength * distance^2.
+
+    The distances are measured `rounds` times, each with the last model's predictions for about
+    `sample` instances of the unlabelled text.
+    """
     sequences, current = problem.sample(problem.unlabeled, sample), problem
     for _ in range(rounds):
         distances = feature_distances(problem, sequences, current.predict(sequences))

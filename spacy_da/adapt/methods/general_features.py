@@ -1,7 +1,8 @@
 """Choosing the features whose weights the domains share (Jiang 2008, 4.3 and 4.4).
 
-A domain here is a source. With only one, the target's labels are the second (section 4.5).
-These steps follow `domain-split`, whose per-domain weights take up the other features.
+The thesis calls them generalisable, and their number h. Each source is a domain. If there is only
+one, the target's labels are the second (section 4.5). These steps follow `domain-split`, so the
+features that are not shared keep their per-domain weights.
 """
 
 from collections.abc import Callable
@@ -54,14 +55,14 @@ def chi_square_scores(problem: Problem) -> ndarray:
 
 
 def _top(scores: ndarray, share: float) -> ndarray:
-    """Features with no score, such as those of the unlabelled text alone, are not shared."""
+    """A mask of the best `share` of the features that have a score other than 0."""
     kept = np.zeros(len(scores), bool)
     kept[np.argsort(-scores, kind="stable")[: round(share * np.count_nonzero(scores))]] = True
     return kept
 
 
 def _choose_share(problem: Problem, rank: Ranking) -> float:
-    """The h that scores best on each domain when it is left out."""
+    """The share of features that scores best on each domain when training leaves it out."""
     totals = np.zeros(len(_SHARES))
     for domain, held in _domains(problem).items():
         if domain != TARGET and len(problem.sources) < 2:
@@ -82,12 +83,20 @@ def _sharing(problem: Problem, kept: ndarray) -> Problem:
 
 @step("chi-square", needs=["domains"])
 def chi_square(problem: Problem, share: Share | None = None) -> Problem:
+    """Share the features that depend most on the label, by the chi-square statistic.
+
+    `share` is the part of the features to keep. By default, cross-validation chooses it.
+    """
     share = _choose_share(problem, chi_square_scores) if share is None else share
     return _sharing(problem, _top(chi_square_scores(problem), share))
 
 
 @step("da-1", needs=["domains"])
 def alternating(problem: Problem, share: Share | None = None, rounds: Count = 3) -> Problem:
+    """DA-1: choose the features and fit their weights in turn, at most `rounds` times (4.4.1).
+
+    `share` is the part of the features to keep. By default, cross-validation chooses it.
+    """
     share = _choose_share(problem, joint_scores) if share is None else share
     kept = _top(joint_scores(problem), share)
     for _ in range(rounds - 1):
@@ -102,5 +111,9 @@ def alternating(problem: Problem, share: Share | None = None, rounds: Count = 3)
 
 @step("da-2", needs=["domains"])
 def cross_validated(problem: Problem, share: Share | None = None) -> Problem:
+    """DA-2: share the features whose weights agree between the domains (4.4.2).
+
+    It keeps the best `share` of them, or by default all whose score is not negative.
+    """
     scores = cross_domain_scores(problem)
     return _sharing(problem, scores >= 0 if share is None else _top(scores, share))

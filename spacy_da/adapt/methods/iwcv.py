@@ -32,7 +32,11 @@ def iwcv(
     powers: Annotated[tuple[Share, ...], Field(min_length=1)] = (0.0, 0.5, 1.0),
     penalties: Annotated[tuple[Positive, ...], Field(min_length=1)] = (1.0, 30.0),
 ) -> Problem:
-    """Choose how far to flatten the current weights, and a multiple of the penalty."""
+    """Choose how far to flatten the source's weights, and how strong the L2 penalty is.
+
+    Each of the `powers` of the weights is tried with each of the `penalties`, which are multiples
+    of the usual one.
+    """
 
     def trial(setting: tuple[float, float]) -> Problem:
         return flatten(problem, setting[0]).replace(penalty=problem.penalty * setting[1])

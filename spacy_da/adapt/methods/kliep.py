@@ -1,4 +1,8 @@
-"""Density ratios as a mixture of Gaussians at target landmarks (Sugiyama et al. 2008)."""
+"""Source weights by KLIEP, the Kullback-Leibler importance estimation procedure.
+
+The ratio P_t(x) / P_s(x) is modelled as a mixture of Gaussians that are centred on some of the
+target's instances (Sugiyama et al. 2008).
+"""
 
 import numpy as np
 from numpy import ndarray
@@ -28,7 +32,7 @@ def kliep_ratios(source: ndarray, target: ndarray, centres: ndarray, width: floa
 
 @step("kliep", needs=["source", "text"])
 def kliep(problem: Problem, landmarks: Count = 100, width: Positive = 0.4) -> Problem:
-    """`width` is the kernel's, as a share of the median distance."""
+    """Use `landmarks` Gaussians, each `width` times the median distance between instances wide."""
     (source, target), random = embed_domains(problem), problem.random()
     centres = target[subsample(np.arange(len(target)), landmarks, random)]
     width *= kernel_width(source, random)

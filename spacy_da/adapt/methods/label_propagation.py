@@ -24,7 +24,12 @@ def propagate(graph: Any, seeds: ndarray, spread: ndarray) -> ndarray:
 def label_propagation(
     problem: Problem, neighbours: Count = 10, spread: Rate = 0.6, sample: Count = 10_000
 ) -> Problem:
-    """Labelled nodes stay as they are. The others start from the model's own marginals."""
+    """Learn from soft labels that have spread along edges to each instance's `neighbours`.
+
+    Labelled instances keep their labels. The others start from the model's probabilities, and take
+    the share `spread` of their distribution from their neighbours. The graph holds about `sample`
+    instances of each kind.
+    """
     from scipy.sparse import csr_array
     from sklearn.neighbors import kneighbors_graph
 

@@ -1,4 +1,4 @@
-"""Alpha that gives the source the target's mean (Jiang 2008, 3.3.1; Huang et al. 2007)."""
+"""Source weights under which its mean is the target's (Jiang 2008, 3.3.1; Huang et al. 2007)."""
 
 from typing import Any
 
@@ -32,6 +32,7 @@ def match_means(source: Any, goal: ndarray, ridge: float, bound: float) -> ndarr
 
 @method("mean-matching", needs=["source", "text"])
 def mean_matching(problem: Problem, ridge: Amount = 0.003, bound: Positive = 20.0) -> Problem:
+    """Match the features' means. `ridge` holds the weights near 1, and `bound` is the largest."""
     features = problem.features()
     goal = features[problem.tokens(problem.target_text)].mean(axis=0)
     source = features[problem.tokens(problem.source)]
@@ -42,7 +43,10 @@ def mean_matching(problem: Problem, ridge: Amount = 0.003, bound: Positive = 20.
 def kernel_mean_matching(
     problem: Problem, features: Count = 128, ridge: Amount = 0.001, bound: Positive = 20.0
 ) -> Problem:
-    """A Gaussian kernel, by random Fourier features."""
+    """Match the means under a Gaussian kernel, approximated by random Fourier `features`.
+
+    `ridge` holds the weights near 1, and `bound` is the largest weight.
+    """
     from sklearn.kernel_approximation import RBFSampler
 
     source, target = embed_domains(problem)

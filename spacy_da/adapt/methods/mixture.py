@@ -22,7 +22,7 @@ def shares_by_likeness(problem: Problem) -> ndarray:
 
 
 def shares_by_labels(problem: Problem, models: list[Weights]) -> ndarray:
-    """The shares under which the target's labels have the highest expected accuracy."""
+    """The shares of the models under which the target's labels are most probable."""
     from scipy.optimize import minimize
     from scipy.special import softmax
 
@@ -44,7 +44,10 @@ def shares_by_labels(problem: Problem, models: list[Weights]) -> ndarray:
 
 @method("mixture", needs=["sources", "text"])
 def mixture(problem: Problem) -> Problem:
-    """The weights are mixed, not the probabilities, so that one model results."""
+    """Fit one model per source, and average them by how well each suits the target.
+
+    Their weights are averaged, and not their probabilities, so that the result is one CRF.
+    """
     sources = problem.sources
     models = [problem.only(sequences).fit.shared for sequences in sources.values()]
     shares = (

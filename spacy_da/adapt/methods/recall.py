@@ -14,6 +14,7 @@ from ..steps import method
 
 @method("recall")
 def recall(problem: Problem, entity: Amount = 4.0, outside: Amount = 1.0) -> Problem:
+    """Train the right label to lead by the margin `entity` in names, and `outside` elsewhere."""
     if problem.data.task.name != "ner":
         return problem
     return problem.replace(margin=np.where(problem.classes == OUTSIDE, outside, entity))

@@ -18,7 +18,11 @@ Size = Annotated[int, Field(ge=1, le=999)]
 def context_vectors(
     problem: Problem, contexts: Contexts = 300, size: Size = 48, scale: Positive = 2.0
 ) -> Problem:
-    """Each vector has the length `scale`, which sets its say against the sparse features."""
+    """Add a dense vector for each word, made from how often other words stand beside it.
+
+    The counts of the `contexts` commonest neighbours are reduced to `size` dimensions. `scale` is
+    the feature scale: the larger it is, the more the vectors count against the sparse features.
+    """
     vectors = learn_context_vectors(problem.data.neighbours, contexts, size, scale)
     return problem.with_dense_view(vectors)
 
@@ -27,6 +31,10 @@ def context_vectors(
 def clusters(
     problem: Problem, coarse: Size = 40, fine: Size = 300, contexts: Contexts = 300
 ) -> Problem:
+    """Add each word's cluster as a feature, once among `coarse` clusters and once among `fine`.
+
+    Words are clustered by how often the `contexts` commonest words stand beside them.
+    """
     vectors = learn_context_vectors(problem.data.neighbours, contexts, 48, 1.0)
     places: list[int | str] = [0]
     if problem.featurizer.has_places:

@@ -50,8 +50,13 @@ def scl(
     scale: Positive = 1.0,
     sample: Count = 50_000,
 ) -> Problem:
-    """Pivots in the spelling are predicted from the context, and the other way round, so that
-    no pivot gives itself away. Each side has its own SVD, of `size` dimensions."""
+    """Add dense features under which features that predict the same pivots are close.
+
+    Pivots are features that are common in both domains and say much about the label. Those of a
+    word's spelling are predicted from its context, and the other way round, so that none predicts
+    itself. Each of the two sides has `pivots` pivots, and gives `size` dimensions with the feature
+    scale `scale`. The predictors learn from `sample` instances of each domain.
+    """
     from scipy.sparse import vstack
 
     features, random = problem.features(), problem.random()

@@ -14,7 +14,11 @@ def soft_em(
     weight: Amount = 1.0,
     sample: Count = 100_000,
 ) -> Problem:
-    """A conditional model already fits its own marginals, so they are sharpened first."""
+    """Refit `rounds` times, on the model's own label probabilities for the unlabelled text.
+
+    A conditional model would learn nothing from its own probabilities, so a `temperature` under 1
+    sharpens them first. They count by `weight`. About `sample` instances of the text are used.
+    """
     sequences, current = problem.sample(problem.unlabeled, sample), problem
     for _ in range(rounds):
         shares = current.marginals(sequences)

@@ -11,7 +11,11 @@ from ..steps import method
 
 @method("tradaboost", needs=["source", "target"])
 def tradaboost(problem: Problem, rounds: Count = 5) -> Problem:
-    """Each round's learner makes one pass. The last weights then train one model, not a vote."""
+    """Lower the weights of the source's errors and raise the target's, `rounds` times.
+
+    Each round's weak learner makes one pass over the data. The last weights then train one model,
+    where the paper lets the learners vote.
+    """
     source, target = problem.tokens(problem.source), problem.tokens(problem.target)
     both = np.concatenate([problem.source, problem.target])
     instances = problem.tokens(both)
