@@ -1,0 +1,55 @@
+"""The samples and the plain features that the thesis's experiments share."""
+
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from numpy import ndarray
+from pairs import Pair
+
+from spacy_da.adapt.build import build_problem
+from spacy_da.adapt.data import Corpora
+from spacy_da.adapt.problem import IGNORED, Problem
+from spacy_da.adapt.settings import load_settings
+from spacy_da.tasks import get_task
+from spacy_da.tasks.task import score
+
+AFFIXES = [f"{end}{n}" for end in ("prefix", "suffix") for n in (1, 2, 3)]
+TOKEN = ["brief[0]", *(f"lower[{n}]" for n in range(-2, 3)), *(f"{a}[0]" for a in AFFIXES)]
+MENTION = ["brief[head]", *(f"{affix}[head]" for affix in AFFIXES)]
+MENTION += [f"lower[{place}]" for place in (0, "head", "left2", "left1", "right1", "right2")]
+TEMPLATES = {"pos": TOKEN, "ner": TOKEN, "entity-type": MENTION, "textcat": ["lower[0]"]}
+FIT = {"optimizer": "lbfgs", "max_iterations": 1000, "penalty": 1}
+FIT |= {"margin": 0, "temperature": 1, "idf": False}
+
+Scores = Iterator[tuple[str, float]]  # a row's name, and its score
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A problem that also holds the scored texts, hidden from training."""
+
+    problem: Problem
+    scored: ndarray
+    with_gold: Problem
+
+    @classmethod
+    def of(cls, pair: Pair, sources: int, labels: int, text: int, seed: int) -> "Trial":
+        """With at most so many texts of each source, labelled texts and unlabelled texts."""
+
+        def some(records: list, size: int) -> list:
+            return random.Random(seed).sample(records, min(size, len(records)))
+
+        target = some(pair.train, labels + text)
+        drawn = {name: some(records, sources) for name, records in pair.sources.items()}
+        corpora = Corpora(drawn, [*target[:labels], *pair.scored], target[labels:])
+        config = {"features": {"templates": TEMPLATES[pair.task]}, "fit": FIT}
+        settings = load_settings(pair.task, config)
+        whole = build_problem(get_task(pair.task), corpora, settings, seed=seed)
+        first_scored = sum(map(len, drawn.values())) + labels
+        scored = whole.target[whole.data.records[whole.target] >= first_scored]
+        return cls(whole.hiding(scored, IGNORED), scored, whole)
+
+    def score(self, predicted: ndarray) -> float:
+        """Of labels for the scored texts, in percent."""
+        return 100 * float(score(self.with_gold.counts(self.scored, predicted).sum(axis=0)))
