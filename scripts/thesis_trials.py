@@ -11,6 +11,7 @@ from spacy_da.adapt.build import build_problem
 from spacy_da.adapt.data import Corpora
 from spacy_da.adapt.problem import IGNORED, Problem
 from spacy_da.adapt.settings import load_settings
+from spacy_da.data.records import Record
 from spacy_da.tasks import get_task
 from spacy_da.tasks.task import score
 
@@ -23,6 +24,11 @@ FIT = {"optimizer": "lbfgs", "max_iterations": 1000, "penalty": 1}
 FIT |= {"margin": 0, "temperature": 1, "idf": False}
 
 Scores = Iterator[tuple[str, float]]  # a row's name, and its score
+
+
+def with_words(records: list[Record]) -> list[Record]:
+    """The documents come as text, with a space between words."""
+    return [r if r.words else Record.from_words(r.text.split(), label=r.label) for r in records]
 
 
 @dataclass(frozen=True)
@@ -38,11 +44,11 @@ class Trial:
         """With at most so many texts of each source, labelled texts and unlabelled texts."""
 
         def some(records: list, size: int) -> list:
-            return random.Random(seed).sample(records, min(size, len(records)))
+            return with_words(random.Random(seed).sample(records, min(size, len(records))))
 
         target = some(pair.train, labels + text)
         drawn = {name: some(records, sources) for name, records in pair.sources.items()}
-        corpora = Corpora(drawn, [*target[:labels], *pair.scored], target[labels:])
+        corpora = Corpora(drawn, [*target[:labels], *with_words(pair.scored)], target[labels:])
         config = {"features": {"templates": TEMPLATES[pair.task]}, "fit": FIT}
         settings = load_settings(pair.task, config)
         whole = build_problem(get_task(pair.task), corpora, settings, seed=seed)

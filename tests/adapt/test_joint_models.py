@@ -41,7 +41,7 @@ def test_a_membership_by_hand():
 
 def test_the_mixture_finds_the_targets_own_instances_and_keeps_the_general_ones():
     source = [tagged(text) for text in ("to/TO", "cats/N", "runs/V", "dogs/N") * 100]
-    target = [tagged(text) for text in ("to/IN", "cats/N", "runs/V") * 8]
+    target = [tagged(text) for text in ("To/IN", "Cats/N", "Runs/V") * 8]
     text = [tagged(text) for text in ("to/IN", "cats/N", "runs/V", "dogs/N")]
     problem = problem_of("pos", source, target, text)
     general = fit_mixture(problem, 3, 0.3)[0][problem.tokens(problem.target)]

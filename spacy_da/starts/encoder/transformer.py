@@ -171,7 +171,7 @@ class Transformer:
         layers = output.hidden_states[(len(output.hidden_states) + 1) // 2 :]
         if any(layer.shape != (*batch.ids.shape, self.width) for layer in layers):
             raise ValueError("its layers differ in size from its input")
-        rows = sum(layer.flatten(0, 1)[batch.places].float() for layer in layers)
+        rows = torch.stack([layer.float() for layer in layers]).sum(0).flatten(0, 1)[batch.places]
         sums = torch.zeros(len(batch.sizes), self.width, device=self.device)
         sums = sums.index_add(0, batch.owners, rows)  # MPS has no embedding_bag before torch 2.10
         return sums / (len(layers) * batch.sizes[:, None])
