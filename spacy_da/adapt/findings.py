@@ -71,6 +71,13 @@ class BaseTypesKept(Finding):
 
 
 @dataclass(frozen=True)
+class BaseTypesFilledIn(Finding):
+    """Types that only some of the labelled texts mark. In the others, the base's finds stand."""
+
+    counts: dict[str, int]
+
+
+@dataclass(frozen=True)
 class BaseLabelsAreSource(Finding):
     """The base's labels for the unlabelled text are learnt from."""
 

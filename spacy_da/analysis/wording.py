@@ -245,6 +245,13 @@ def _finding(finding: found.Finding, task: Task) -> str:
             return "The base has no component for this task, so ours was added to it."
         case found.BaseLabelsAreSource():
             return "The base's labels for the unlabelled text were learnt from, as a source."
+        case found.BaseTypesFilledIn(counts):
+            listed = ", ".join(f"{count:,} of {kind}" for kind, count in counts.items())
+            return (
+                f"Only some of your labelled texts mark {' and '.join(counts)}. In the others, the "
+                f"base's entities were taken as right ({listed}). To correct such a type, mark it "
+                "in all the texts."
+            )
         case found.BaseTypesKept(types):
             return f"The base's other entity types are kept as it finds them: {', '.join(types)}."
         case found.Routing(None, _):

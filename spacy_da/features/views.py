@@ -16,6 +16,8 @@ _KINDS = {
     "context": "features.context_vectors.ContextVectors",
     "cluster": "features.clusters.WordClusters",
     "base": "starts.base.view.BaseLabels",
+    "base-by-kind": "starts.base.view.LabelsByKind",
+    "word-kinds": "starts.base.view.WordKinds",
     "base-link": "starts.base.saved.SavedBase",
     "encoder": "starts.encoder.view.EncoderStates",
     "vectors": "starts.vectors.view.StoredVectors",

@@ -50,6 +50,12 @@ class ReadOptions:
         per_input = {os.fspath(name): options for name, options in per_input.items()}
         return cls(**{**arguments, "per_input": per_input})
 
+    @property
+    def renamings(self) -> dict[str, str]:
+        """The rules of `label_map` that turn one label into another, and neither into O."""
+        nothing = {"O", self.unknown or UNKNOWN}
+        return {old: new for old, new in self.label_map.items() if nothing.isdisjoint((old, new))}
+
     def for_input(self, *names: str | None) -> "ReadOptions":
         """With whatever `per_input` gives for one of these names, or for the same file."""
         options = self

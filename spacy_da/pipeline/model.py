@@ -26,6 +26,7 @@ class BaseLink(View):
 
     attribute: str | None  # the Token attribute that holds the base's labels, if they are read
     coarse_tags: dict[str, str]  # each label's UPOS
+    renamed: dict[str, str]  # the user's names for some of the base's entity types
 
     @abstractmethod
     def with_base_labels(self, tokens: Tokens, docs: Sequence[Doc], pieces: ndarray) -> Tokens:

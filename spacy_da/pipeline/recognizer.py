@@ -32,6 +32,22 @@ class EntityRecognizer(Component):
         self._numbers = {label: n for n, label in enumerate(model.labels)}
         self._types = np.array([self.vocab.strings[label[2:]] for label in model.labels], np.uint64)
 
+    def _strings(self) -> Iterable[str]:
+        return [*self.labels, *(self.crf.base.renamed.values() if self.crf.base else ())]
+
+    def _annotate_own(self, docs: Sequence[Doc]) -> None:
+        if self.crf.base is not None and self.crf.base.renamed:
+            self._rename(docs, self.crf.base.renamed)
+        super()._annotate_own(docs)
+
+    def _rename(self, docs: Sequence[Doc], names: dict[str, str]) -> None:
+        """The base's entities get the user's names, whichever domain the Doc is of."""
+        self._share_labels(docs)
+        for doc in docs:
+            for entity in doc.ents:
+                for token in entity if entity.label_ in names else ():
+                    token.ent_type_ = names[entity.label_]
+
     def annotate(self, docs: Sequence[Doc]) -> None:
         marks: Any = np.concatenate([doc.to_array(_ATTRIBUTES) for doc in docs])
         taken = (marks[:, 0] == _INSIDE) | (marks[:, 0] == _BEGIN)

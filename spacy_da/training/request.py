@@ -72,7 +72,7 @@ class Request:
         starts: list[Start] = []
         inputs: list[dict[str, Any]] = []
         if base is not None:
-            starts.append(BaseStart(base))
+            starts.append(BaseStart(base, options.renamings))
         if lexicon:
             starts.append(LexiconStart(read_lexicons(lexicon, options, inputs)))
         if vectors is not None or base is not None:

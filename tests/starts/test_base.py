@@ -8,8 +8,8 @@ from spacy.tokens import Doc, Span
 import spacy_da
 from spacy_da import InputError
 from spacy_da.features.attributes import hash_words
-from spacy_da.features.index import KeyIndex
 from spacy_da.features.tokens import Tokens
+from spacy_da.starts.base.known_words import KnownWords
 from spacy_da.starts.base.router import learn_router
 from spacy_da.starts.base.saved import labels_of_pieces
 from spacy_da.training.prepare import prepare
@@ -178,7 +178,7 @@ def test_pieces_of_a_token_continue_its_entity(toy):
 def test_a_target_whose_words_seldom_repeat_still_gets_its_long_docs():
     random = np.random.default_rng(0)
     words = Tokens.of([[f"w{n}" for n in range(20_000)]])
-    known = KeyIndex(hash_words(words.words, "text"))
+    known = KnownWords.of(hash_words(words.words, "text"))
     texts = random.choice(words.words[1:], (300, 12)).tolist()
     router, share = learn_router(Tokens.of(texts[:200]), known, set())
     assert share >= 0.99

@@ -1,4 +1,4 @@
-"""Correcting a base pipeline as far as held-out target labels bear out."""
+"""Correcting a base pipeline as far as the target's labels bear out."""
 
 import numpy as np
 from numpy import ndarray
@@ -8,40 +8,17 @@ from ...adapt.settings import Count, Rate, Share
 from ...adapt.steps import step
 from ...crf.arrays import Weights
 from ...errors import InputError
-from ...features.templates import Templates
 from ...tasks.task import score
-from .view import BASE, OWN_LABEL, BaseLabels
+from . import names
+from .leaning import PRIOR_TRUST, base_codes, base_features, trusting
+from .view import BASE
 
-# A trust is the log-odds added to the base's own label. Under the last, little is corrected.
-_TRUSTS = (0.0, 1.0, 2.0, 3.5, 5.0, 8.0)
+_TRUSTS = (0.0, 1.0, 2.0, 3.5, 5.0, 8.0)  # under the last, little is corrected
 _UNTESTED_TRUST = 3.5  # where no held-out labels can choose, the base wins all but clear cases
-_PRIOR_TRUST = 3.3  # a fit starts from a base that is right about 96% of the time
-_RATE = 0.67  # smaller steps than usual, so that a few labels do not undo that start
+_RATE = 0.67  # smaller steps than usual, so that a few labels do not undo the trust at the start
 _SOURCE_DROPOUT = 0.3  # keeps the fit of the base's labels from memorising its mistakes
+_SOURCE_EPOCHS = 4  # more would add only those mistakes
 _TOLERANCE = 0.01  # more trust is preferred while it costs less than this share of the errors
-
-
-def _base_features(problem: Problem) -> ndarray:
-    """(F,) bool"""
-    blocks = problem.featurizer.blocks
-    mine = [isinstance(block.view, BaseLabels) for block in blocks]
-    return np.repeat(mine, [len(block.index) for block in blocks])
-
-
-def _copying(problem: Problem, trust: float) -> Weights:
-    """Weights that repeat the base's label."""
-    block = next(b for b in problem.featurizer.blocks if isinstance(b.view, BaseLabels))
-    own, first = Templates([OWN_LABEL]), _base_features(problem).argmax()
-    ids = block.index.find(own.word_keys(own.hashes(problem.data.labels))).ravel()
-    weights = Weights.zeros(problem.n_labels, problem.inputs.dense.size, problem.n_features)
-    weights.sparse[first + ids[ids >= 0], ids >= 0] = trust * problem.temperature
-    return weights
-
-
-def leaning_on_base(problem: Problem) -> Problem:
-    """With a prior that repeats the base, added to any that the problem has."""
-    priors = [_copying(problem, _PRIOR_TRUST), *([problem.prior] if problem.prior else [])]
-    return problem.replace(prior=Weights.mix(priors, [1] * len(priors)))
 
 
 @step("follow-base")
@@ -51,39 +28,60 @@ def follow_base(
     """The mean of two fits of the target's labels, and a lean towards the base's own label.
 
     One fit starts from repeating the base. The other, with this `share`, cannot see the base's
-    labels and starts from what the sources teach about words, so it can overrule them.
+    labels and starts from what the sources teach about words, so it can overrule them. For tags,
+    cross-validation in `folds` sets the lean. For entities, see `names`.
     """
-    reads_base = _base_features(problem)
-    if not reads_base.any():
+    if not base_features(problem).any():
         raise InputError("The method follow-base needs --base PIPELINE, with the task pos or ner.")
-    inherited = problem.prior and problem.prior.copy()
-    if inherited is not None:
-        inherited.sparse[reads_base[: len(inherited.sparse)]] = 0
-    blind = problem.using(~reads_base).replace(prior=inherited, start=None)
+    finds_names = problem.data.task.name == "ner"
+    sources = [
+        sequences
+        for number, sequences in problem.sources.items()
+        if problem.data.source_names[number] != BASE and not len(problem.target)
+    ]
+    taught = np.concatenate([problem.target_text, *sources])
+    prepared = names.prepared(problem) if finds_names else problem
+    blind = informed = _blind(prepared)
     if len(problem.source):
-        blind = blind.replace(prior=blind.with_optimizer(dropout=_SOURCE_DROPOUT).source_model)
-    seeing = problem.replace(prior=_copying(problem, _PRIOR_TRUST), start=None).with_rate(_RATE)
-    names, target = problem.data.source_names, problem.target
-    given = [s for n, s in problem.sources.items() if names[n] != BASE and not len(target)]
-    taught = np.concatenate([problem.target_text, *given])
+        of_source = blind.with_optimizer(dropout=_SOURCE_DROPOUT, epochs=_SOURCE_EPOCHS)
+        informed = blind.replace(prior=of_source.source_model)
+    start = names.first_trust(problem) if finds_names else trusting(problem, PRIOR_TRUST)
+    seeing = prepared.replace(prior=start, start=None).with_rate(1 if finds_names else _RATE)
 
     def corrector(sequences: ndarray) -> Weights:
-        fits = [p.only(sequences).with_optimizer(dropout=dropout).model for p in (blind, seeing)]
-        return Weights.mix(fits, [share, 1 - share])
+        fits = [p.only(sequences).with_optimizer(dropout=dropout) for p in (informed, seeing)]
+        return Weights.mix([fit.model for fit in fits], [share, 1 - share])
 
-    def trusting(weights: Weights, trust: float) -> Weights:
-        return Weights.mix([weights, _copying(problem, trust)], [1, 1])
+    if finds_names:
+        weights = names.keeping_names(problem, blind, corrector(taught), taught)
+    else:
+        trust, parts = _UNTESTED_TRUST, problem.folds(problem.target, folds)
+        if len(parts) > 1:
+            trials = [_by_trust(problem, p, corrector(np.setdiff1d(taught, p))) for p in parts]
+            errors = 1 - score(np.sum(trials, axis=0))
+            trust = _TRUSTS[np.flatnonzero(errors <= errors.min() * (1 + _TOLERANCE))[-1]]
+        weights = trusting(problem, trust, corrector(taught))
+    return problem.only(taught).with_optimizer(dropout=dropout).solved_by(weights)
 
-    trust, parts = _UNTESTED_TRUST, problem.folds(target, folds)
-    if len(parts) > 1:
-        by_fold = []
-        for held in parts:
-            weights = corrector(np.setdiff1d(taught, held))
-            paths = [problem.predict(held, trusting(weights, trust)) for trust in _TRUSTS]
-            by_fold.append([problem.counts(held, path) for path in paths])
-        counts = np.concatenate(by_fold, axis=1)
-        errors = 1 - score(counts.sum(axis=1))
-        best = np.flatnonzero(errors <= errors.min() * (1 + _TOLERANCE))[-1]
-        trust = _TRUSTS[best]
-    solved = problem.only(taught).with_optimizer(dropout=dropout)
-    return solved.solved_by(trusting(corrector(taught), trust))
+
+def _blind(problem: Problem) -> Problem:
+    """Without the base's labels. All folds get the same arrays, and so share the source's fit."""
+
+    def without_base() -> tuple[ndarray | None, Weights | None]:
+        reads_base, inherited = base_features(problem), problem.prior and problem.prior.copy()
+        if inherited is not None:
+            inherited.sparse[reads_base[: len(inherited.sparse)]] = 0
+        return problem.using(~reads_base).feature_penalties, inherited
+
+    objects = problem.inputs, problem.feature_penalties, problem.prior
+    penalties, prior = problem.shared_results.entry(("blind",), objects).get(without_base)
+    return problem.replace(feature_penalties=penalties, prior=prior, start=None)
+
+
+def _by_trust(problem: Problem, held: ndarray, weights: Weights) -> ndarray:
+    """(trusts, 3): the correct, predicted and gold items of the held-out sequences."""
+    scores, given = problem.scores(held, weights), base_codes(problem)[problem.tokens(held)]
+    lean = np.float32(problem.temperature) * (given[:, None] == np.arange(scores.shape[1]))
+    decoder, starts = problem.decoder(weights.transitions), problem.starts(held)
+    paths = [decoder.viterbi(scores + trust * lean, starts) for trust in _TRUSTS]
+    return np.array([problem.counts(held, path).sum(axis=0) for path in paths])

@@ -1,9 +1,9 @@
 """The pipeline that --base names: what it predicts, and where our component goes in it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -17,12 +17,12 @@ from ...data.records import Mention, Record
 from ...data.spacy_docs import SPANS_KEY, UPOS, to_doc
 from ...errors import InputError
 from ...features.attributes import hash_words
-from ...features.index import KeyIndex
 from ...pipeline.component import Component
 from ...pipeline.model import Model
 from ...pipeline.saving import load_pipeline
 from ...progress import stage
 from ...tasks import Task
+from .known_words import KnownWords
 from .saved import ENTITIES, labels_of
 
 _ASSIGNS = {"pos": {"token.tag", "token.pos"}, "ner": {"doc.ents"}, "textcat": {"doc.cats"}}
@@ -57,9 +57,12 @@ class Base:
     doers: list[str]  # the names of the components that do the task
     before: str | None  # the component that ours goes before
     attribute: str | None  # where its labels for tokens are
+    label_map: Mapping[str, str] = field(default_factory=dict)  # for its entity types
 
     @classmethod
-    def of(cls, nlp: Language, task: Task, labels: set[str]) -> "Base":
+    def of(
+        cls, nlp: Language, task: Task, labels: set[str], label_map: Mapping[str, str]
+    ) -> "Base":
         """`labels` are those of the labelled files."""
         names, metas = nlp.pipe_names, {name: nlp.get_pipe_meta(name) for name in nlp.pipe_names}
         doers = [
@@ -69,7 +72,7 @@ class Base:
         ]
         later = names[names.index(doers[-1]) + 1 :] if doers else names
         if task.name == "ner" and doers:
-            return cls(nlp, task, doers, next(iter(later), None), ENTITIES)
+            return cls(nlp, task, doers, next(iter(later), None), ENTITIES, label_map)
         if task.name != "pos":
             return cls(nlp, task, doers, None, None)
         sets_tags = any("token.tag" in metas[name].assigns for name in doers)
@@ -93,7 +96,15 @@ class Base:
 
     @property
     def labels(self) -> set[str]:
-        """Those that it declares for the task. A morphologizer's labels are not tags."""
+        """Those that it declares for the task, under the user's names."""
+        return {self.renamed.get(label, label) for label in self._declared()}
+
+    @cached_property
+    def renamed(self) -> dict[str, str]:
+        return {old: new for old, new in self.label_map.items() if old in self._declared()}
+
+    def _declared(self) -> set[str]:
+        """A morphologizer's labels are not tags."""
         labels: set[str] = set()
         for name in self.doers:
             own = getattr(self.nlp.get_pipe(name), "labels", ())
@@ -103,11 +114,11 @@ class Base:
                 labels.update(filter(None, (Morphology.feats_to_dict(x).get("POS") for x in own)))
         return labels
 
-    def known_words(self) -> KeyIndex:
-        """Hashes. Ask before the pipeline reads any text, which adds to its strings."""
+    def known_words(self) -> KnownWords:
+        """Ask before the pipeline reads any text, which adds to its strings."""
         words = [word for word in self.nlp.vocab.strings if word.isalpha()]
         own = [self.model.vocabulary.keys] if self.model else []
-        return KeyIndex(np.concatenate([hash_words(words, "text"), *own]))
+        return KnownWords.of(np.concatenate([hash_words(words, "text"), *own]))
 
     def _run(self, docs: Iterator[Doc], whole: bool = False) -> Iterator[Doc]:
         names = self.nlp.pipe_names
@@ -138,6 +149,8 @@ class Base:
                 "A component of the base merges or splits tokens, so its labels do not fit the "
                 "corpus. Remove that component, and add it again after training."
             )
+        tags = {f"{x}-{old}": f"{x}-{new}" for old, new in self.renamed.items() for x in "BI"}
+        found = list(map(tags.get, found, found))
         ends = np.cumsum(sizes).tolist()
         return [found[end - size : end] for size, end in zip(sizes, ends, strict=True)]
 

@@ -1,7 +1,7 @@
 """Telling the target's Docs from other text, by a sum of log-odds over their words."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy import ndarray
@@ -9,6 +9,7 @@ from numpy import ndarray
 from ...features.attributes import hash_words
 from ...features.index import KeyIndex
 from ...features.tokens import Tokens
+from .known_words import KnownWords
 
 # The target's unigrams are P_t(w) = (1 - _UNSEEN) count(w) / N + _UNSEEN P_g(w). No general text
 # is at hand, so P_g is guessed from a word's length and from whether the base has met the word.
@@ -26,14 +27,18 @@ class Router:
     """A text is the target's if offset + the sum over its tokens of (odds + drift) >= 0."""
 
     words: KeyIndex
-    odds: ndarray  # (words,) float32; other words have 0
+    odds: ndarray  # (words,) float32
     drift: float
     offset: float
+    # Of the other words, those that the base has met count against the target, and the rest not.
+    known: KnownWords = field(default_factory=KnownWords)
 
     def accepts(self, tokens: Tokens) -> ndarray:
         """(texts,) bool"""
-        found = self.words.find(hash_words(tokens.words, "text"))
-        odds = np.zeros(len(found))
+        keys = hash_words(tokens.words, "text")
+        found = self.words.find(keys)
+        is_word = np.fromiter(map(str.isalpha, tokens.words), bool, len(keys))
+        odds = np.log(_UNSEEN) * (self.known.has(keys) & is_word)
         odds[found >= 0] = self.odds[found[found >= 0]]
         return _sums(odds[tokens.ids] + self.drift, tokens) + self.offset >= 0
 
@@ -50,14 +55,14 @@ def _general_shares(words: Sequence[str], known: ndarray) -> ndarray:
 
 
 def learn_router(
-    target: Tokens, known: KeyIndex, stop_words: Collection[str]
+    target: Tokens, known: KnownWords, stop_words: Collection[str]
 ) -> tuple[Router, float]:
-    """From the target's text and the hashes of the words that the base has met.
+    """From the target's text and the words that the base has met.
 
     Also gives the share of target texts that it accepts when they are held out.
     """
     keys = hash_words(target.words, "text")
-    is_known = known.find(keys) >= 0
+    is_known = known.has(keys)
     general = _general_shares(target.words, is_known)
     telling = [any(map(str.isalpha, w)) and w.lower() not in stop_words for w in target.words]
 
@@ -77,7 +82,7 @@ def learn_router(
     offset = max(0.0, -float(np.quantile(sums, _MISSED, method="lower")))
 
     neutral = hash_words([f(w) for w in stop_words for f in (str.lower, str.title)], "text")
-    words = KeyIndex(np.concatenate([keys, known.keys[KeyIndex(neutral).find(known.keys) < 0]]))
-    odds = np.full(len(words), np.log(_UNSEEN), np.float32)
+    words = KeyIndex(np.concatenate([keys, neutral]))
+    odds = np.zeros(len(words), np.float32)
     odds[words.find(keys)] = odds_from(target.ids)
-    return Router(words, odds, drift, offset), float(np.mean(sums + offset >= 0))
+    return Router(words, odds, drift, offset, known), float(np.mean(sums + offset >= 0))

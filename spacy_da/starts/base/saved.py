@@ -16,6 +16,7 @@ from ...features.index import KeyIndex
 from ...features.tokens import Tokens
 from ...features.views import State
 from ...pipeline.model import BaseLink
+from .known_words import KnownWords
 from .router import Router
 from .view import BASE
 
@@ -29,6 +30,7 @@ class SavedBase(BaseLink):
     attribute: str | None  # the Token attribute that holds the base's labels, if they are read
     router: Router | None  # without one, all text counts as the target's
     coarse_tags: dict[str, str] = field(default_factory=dict)  # each label's UPOS
+    renamed: dict[str, str] = field(default_factory=dict)
 
     def with_base_labels(self, tokens: Tokens, docs: Sequence[Doc], pieces: ndarray) -> Tokens:
         if self.attribute is None:
@@ -40,23 +42,30 @@ class SavedBase(BaseLink):
 
     def state(self) -> State:
         settings: dict[str, Any] = {"attribute": self.attribute, "coarse_tags": self.coarse_tags}
+        if self.renamed:
+            settings["renamed"] = self.renamed
         if self.router is None:
             return settings, {}
         settings["router"] = [self.router.drift, self.router.offset]
-        return settings, {"words": self.router.words.keys, "odds": self.router.odds}
+        arrays = {"words": self.router.words.keys, "odds": self.router.odds}
+        return settings, {**arrays, "known": self.router.known.bits}
 
     @classmethod
     def from_state(cls, settings: dict[str, Any], arrays: dict[str, ndarray]) -> Self:
         router = None
         if "router" in settings:
-            router = Router(KeyIndex(arrays["words"]), arrays["odds"], *settings["router"])
+            # In format 1, the base's words are among the router's own.
+            known = KnownWords(arrays["known"]) if "known" in arrays else KnownWords()
+            drift, offset = settings["router"]
+            router = Router(KeyIndex(arrays["words"]), arrays["odds"], drift, offset, known)
             require_finite("the router", np.append(router.odds, settings["router"]))
             if router.odds.shape != (len(router.words),):
                 raise ValueError("the router's odds do not fit its words")
         attribute, coarse_tags = settings["attribute"], settings["coarse_tags"]
         if attribute not in _ATTRIBUTES or not UPOS.issuperset(coarse_tags.values()):
             raise ValueError("the base's labels are of an unknown kind")
-        return cls(attribute, router, coarse_tags)
+        renamed = {str(old): str(new) for old, new in settings.get("renamed", {}).items()}
+        return cls(attribute, router, coarse_tags, renamed)
 
 
 def labels_of(doc: Doc, attribute: Any) -> list[str]:

@@ -1,17 +1,25 @@
 """Training that starts from a pipeline, and learns to correct it."""
 
 import os
+from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 from spacy.language import Language
 
 from ...adapt.data import Corpora, to_codes, to_tokens
-from ...adapt.findings import BaseLabelsAreSource, BaseOnlyHosts, BaseTypesKept, Finding, Routing
+from ...adapt.findings import (
+    BaseLabelsAreSource,
+    BaseOnlyHosts,
+    BaseTypesFilledIn,
+    BaseTypesKept,
+    Finding,
+    Routing,
+)
 from ...adapt.labellers import Labeller
 from ...adapt.problem import Problem
 from ...adapt.settings import load_settings, merged, shipped
@@ -24,12 +32,15 @@ from ...pipeline.model import Model
 from ...progress import stage
 from ...tasks import Task
 from ..start import Build, Draft, Materials, Start
-from .follow_step import leaning_on_base
+from . import follow_step  # noqa: F401 (registers the step)
 from .host import Base, open_base
 from .inheritance import continuing, with_labels
+from .known_words import KnownWords
+from .leaning import PRIOR_TRUST, base_codes, trusting
+from .marking import propose_map, with_unmarked_unknown
 from .router import Router, learn_router
 from .saved import ENTITIES, SavedBase
-from .view import BASE, TEMPLATES, BaseLabels
+from .view import BASE, BaseLabels, LabelsByKind, Spreads, WordKinds
 
 _COARSE_SAMPLE = 5000  # tokens of each domain, from which each tag's usual POS is counted
 
@@ -37,6 +48,7 @@ _COARSE_SAMPLE = 5000  # tokens of each domain, from which each tag's usual POS 
 @dataclass(frozen=True)
 class BaseStart(Start):
     pipeline: Any  # a Language, or its name or folder
+    label_map: Mapping[str, str] = field(default_factory=dict)  # renames its entity types too
     labels_text = True
 
     def defaults(self, task: Task) -> Mapping[str, Any]:
@@ -53,7 +65,7 @@ class BaseStart(Start):
 
     def build(self, materials: Materials, build: Build) -> Draft:
         task, labelled = materials.task, materials.corpora.labelled
-        base = Base.of(materials.nlp, task, task.labels_in(labelled))
+        base = Base.of(materials.nlp, task, task.labels_in(labelled), self.label_map)
         if base.doers:
             draft = _correcting(base, materials, build)
         elif labelled:
@@ -73,6 +85,9 @@ def _correcting(base: Base, materials: Materials, build: Build) -> Draft:
     # Where the labels bring a new entity type, the base's O does not mean that there is none.
     covers = task.name != "ner" or wanted <= base.labels
     given = base.label_tokens(corpora.records) if base.attribute else []
+    findings: list[Finding] = []
+    if base.attribute == ENTITIES:
+        corpora, findings = _as_marked(base, corpora, given, wanted)
     if corpora.unlabeled and covers and (model is None or not labelled):
         if given:
             pairs = zip(corpora.unlabeled, given[len(labelled) :], strict=True)
@@ -83,8 +98,10 @@ def _correcting(base: Base, materials: Materials, build: Build) -> Draft:
             guessed = base.label_spans(corpora.unlabeled)
         sources = {BASE: guessed, **corpora.sources}
         corpora = replace(corpora, sources=sources, guessed_sources=frozenset([BASE]))
-    if covers and base.attribute:
-        config = merged(shipped("starts", "base-followed"), config)
+    # A base that has none of the wanted types tells less than the user's own sources do.
+    if base.attribute and (covers or wanted & base.labels or not materials.corpora.sources):
+        followed = "base-followed" if covers or wanted & base.labels else "base-new-types"
+        config = merged(shipped("starts", followed), config)
     if model is not None:
         usual = load_settings(task.name, config).features.templates
         templates = list(dict.fromkeys([*model.featurizer.blocks[0].templates, *usual]))
@@ -98,15 +115,13 @@ def _correcting(base: Base, materials: Materials, build: Build) -> Draft:
     if model is not None:
         problem = continuing(problem, model)
     if base.attribute:
-        problem = leaning_on_base(_reading(problem, corpora, given))
+        problem = _reading(problem, corpora, given, known)
 
     router, routing = _route(base, corpora, known)
-    findings: list[Finding] = [routing]
+    findings.append(routing)
     if BASE in corpora.sources and not base.attribute:
         findings.append(BaseLabelsAreSource())
-    if task.name == "ner" and (kept := sorted(base.labels - wanted)):
-        findings.append(BaseTypesKept(kept))
-    saved = SavedBase(base.attribute, router, _coarse_tags(base, problem, corpora))
+    saved = SavedBase(base.attribute, router, _coarse_tags(base, problem, corpora), base.renamed)
     return replace(
         draft,
         problem=problem,
@@ -116,6 +131,25 @@ def _correcting(base: Base, materials: Materials, build: Build) -> Draft:
     )
 
 
+def _as_marked(
+    base: Base, corpora: Corpora, given: list[list[str]], wanted: set[str]
+) -> tuple[Corpora, list[Finding]]:
+    """The corpora, in which the base's entities are unknown where their type was not marked."""
+    found = map(_mentions, corpora.labelled, given)
+    types, groups, counts = wanted & base.labels, [], Counter[str]()
+    for records in [*corpora.sources.values(), corpora.target]:
+        finds = list(islice(found, len(records)))
+        propose_map(records, finds, wanted)
+        records, unknown = with_unmarked_unknown(records, finds, types)
+        groups.append(records)
+        counts += unknown
+    findings: list[Finding] = [BaseTypesFilledIn(dict(counts))] if counts else []
+    if kept := sorted(base.labels - wanted):
+        findings.append(BaseTypesKept(kept))
+    sources = dict(zip(corpora.sources, groups, strict=False))
+    return replace(corpora, sources=sources, target=groups[-1]), findings
+
+
 def _linked(saved: SavedBase, earlier: Model | None, model: Model) -> Model:
     """The model with its link to the base. It knows the words that our earlier model knew."""
     words = [known.vocabulary.keys for known in (model, earlier) if known]
@@ -123,12 +157,8 @@ def _linked(saved: SavedBase, earlier: Model | None, model: Model) -> Model:
 
 
 def _as_labeller(base: Base, problem: Problem, corpora: Corpora) -> Labeller:
-    """The base's labels. One that the model lacks is O for entities, and otherwise unknown."""
     if base.attribute:
-        given = problem.data.tokens.given[BASE]
-        codes = to_codes(given.words, problem.labels)[given.ids]
-        if base.task.name == "ner":
-            codes = np.maximum(codes, 0)
+        codes = base_codes(problem)
     else:
         codes = np.full_like(problem.codes, -1)
         tags = [
@@ -158,36 +188,52 @@ def _with_labels(base: Base, record: Record, labels: list[str], wanted: set[str]
         words = zip(record.words or (), labels, strict=True)
         new.tags = [None if word.isspace() or tag in ("", "_SP") else tag for word, tag in words]
         return new
-    starts, words_ = record.word_starts(), record.words or []
-    new.mentions = []
-    for first, end, kind in spans_from_tags(labels):
-        where = starts[first], starts[end - 1] + len(words_[end - 1])
-        if kind in wanted:
-            new.mentions.append(Mention(*where, kind))
-        else:
-            new.unknown.append(Mention(*where))
+    found = _mentions(record, labels)
+    new.mentions = [mention for mention in found if mention.label in wanted]
+    new.unknown = [Mention(start, end) for start, end, kind in found if kind not in wanted]
     return new
 
 
-def _reading(problem: Problem, corpora: Corpora, given: list[list[str]]) -> Problem:
-    """With the base's labels as features."""
+def _mentions(record: Record, tags: list[str]) -> list[Mention]:
+    starts, words = record.word_starts(), record.words or []
+    return [
+        Mention(starts[first], starts[end - 1] + len(words[end - 1]), kind)
+        for first, end, kind in spans_from_tags(tags)
+    ]
+
+
+def _target_text(corpora: Corpora) -> Tokens:
+    return _text(corpora.target + corpora.unlabeled)
+
+
+def _text(records: list[Record]) -> Tokens:
+    return Tokens.of(record.words or () for record in records)
+
+
+def _reading(
+    problem: Problem, corpora: Corpora, given: list[list[str]], known: KnownWords
+) -> Problem:
+    """With the base's labels as features, and a prior that repeats them."""
     kept = to_tokens(problem.data.task, corpora.records)[1]
     labels = Tokens.of(given)
     words = labels.words + [label for label in problem.data.labels if label not in labels.words]
     tokens = replace(problem.data.tokens, given={BASE: labels.respelt(words, labels.ids[kept])})
     problem = problem.replace(data=replace(problem.data, tokens=tokens))
-    return problem.with_codes_view(BaseLabels(), TEMPLATES)
+    views: list[Any] = [BaseLabels()]
+    if problem.data.task.name == "ner":
+        spreads = Spreads.of(_target_text(corpora))
+        views += [LabelsByKind(spreads), WordKinds(spreads, known)]
+    for view in views:
+        problem = problem.with_codes_view(view, view.TEMPLATES)
+    return problem.replace(prior=trusting(problem, PRIOR_TRUST, problem.prior))
 
 
-def _route(base: Base, corpora: Corpora, known: KeyIndex) -> tuple[Router | None, Routing]:
-    def text(records: list[Record]) -> Tokens:
-        return Tokens.of(record.words or () for record in records)
-
-    if not (target := corpora.target + corpora.unlabeled):
+def _route(base: Base, corpora: Corpora, known: KnownWords) -> tuple[Router | None, Routing]:
+    if not corpora.target and not corpora.unlabeled:
         return None, Routing(None, {})
-    router, share = learn_router(text(target), known, base.nlp.Defaults.stop_words)
+    router, share = learn_router(_target_text(corpora), known, base.nlp.Defaults.stop_words)
     of_sources = {
-        name: float(router.accepts(text(records)).mean())
+        name: float(router.accepts(_text(records)).mean())
         for name, records in corpora.sources.items()
         if name != BASE
     }

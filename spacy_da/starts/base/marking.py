@@ -1,0 +1,86 @@
+"""Comparing the entity types that the user marks with those that a pipeline finds."""
+
+import logging
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from ...data.records import Mention, Record
+
+logger = logging.getLogger("spacy_da")
+
+_HANDFUL = 5  # so few labels cannot show that a type was marked throughout
+_AGREEMENT = 0.7  # where the user marks a type, the base's finds must mostly be marked too
+_MIN_UNMARKED, _BY_CHANCE = 5, 0.001  # a stretch with fewer different finds, or a likelier, is kept
+_MIN_PAIRS = 3  # a type must coincide with the user's so often before --map is proposed
+
+
+def _overlaps(mention: Mention, others: Sequence[Mention]) -> bool:
+    return any(other.start < mention.end and mention.start < other.end for other in others)
+
+
+def with_unmarked_unknown(
+    records: Sequence[Record], found: Sequence[list[Mention]], types: Collection[str]
+) -> tuple[list[Record], Counter[str]]:
+    """The records, in which the base's finds are unknown wherever their type was not marked.
+
+    One file may mark dates and another not. Read as they stand, the labels would say that most
+    dates are none. Also gives the number of finds that became unknown, by type.
+    """
+    result, counts = list(records), Counter[str]()
+    for kind in sorted(types):
+        for n, mentions in _unmarked(records, found, kind):
+            result[n] = replace(result[n], unknown=[*result[n].unknown, *mentions])
+            counts[kind] += len(mentions)
+    return result, +counts
+
+
+def _unmarked(
+    records: Sequence[Record], found: Sequence[list[Mention]], kind: str
+) -> Iterator[tuple[int, list[Mention]]]:
+    """The number of each record that does not mark the type, and the base's finds there."""
+    marked, passed_over, agreed = [], [], 0
+    for record, finds in zip(records, found, strict=True):
+        own, finds = record.mentions or [], [m for m in finds if m.label == kind]
+        marked.append([mention for mention in own if mention.label == kind])
+        agreed += sum(_overlaps(mention, marked[-1]) for mention in finds)
+        taken = [*own, *record.unknown]
+        passed_over.append([Mention(*m[:2]) for m in finds if not _overlaps(m, taken)])
+    marking, sizes = np.flatnonzero(list(map(len, marked))), np.array(list(map(len, passed_over)))
+    if len(marking) and agreed < _AGREEMENT * max(agreed + sizes[marking].sum(), 1):
+        return
+    few = sum(map(len, marked)) <= _HANDFUL
+    for before, after in pairwise([-1, *marking.tolist(), len(records)]):
+        gap = range(before + 1, after)
+        different = len({records[n].text[m.start : m.end] for n in gap for m in passed_over[n]})
+        # The share of the base's finds that are marked outside this stretch.
+        rate = (agreed + 1) / (agreed + sizes.sum() - sizes[before + 1 : after].sum() + 2)
+        unlikely = rate > 0.5 and (1 - rate) ** different < _BY_CHANCE
+        if few or (different >= _MIN_UNMARKED and unlikely):
+            yield from ((n, passed_over[n]) for n in gap if passed_over[n])
+
+
+def propose_map(
+    records: Sequence[Record], found: Sequence[list[Mention]], wanted: Collection[str]
+) -> None:
+    """Warn where a type that the user never names mostly coincides with one of theirs."""
+    pairs, totals = Counter[tuple](), Counter[str | None]()
+    for record, finds in zip(records, found, strict=True):
+        own = {mention[:2]: mention.label for mention in record.mentions or ()}
+        others = [mention for mention in finds if mention.label not in wanted]
+        totals.update(mention.label for mention in others)
+        pairs.update((m.label, own[m[:2]]) for m in others if own.get(m[:2]))
+    flags = [
+        f"--map {theirs}={ours}"
+        for (theirs, ours), count in sorted(pairs.items())
+        if count >= _MIN_PAIRS and 2 * count > totals[theirs]
+    ]
+    if flags:
+        logger.warning(
+            "Some of the base's entity types mostly coincide with yours. If they mean the same, "
+            "add %s, so that the names which it knows are kept.",
+            " ".join(flags),
+        )

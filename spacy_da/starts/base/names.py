@@ -1,0 +1,114 @@
+"""What `follow-base` does for entities, so that the base keeps the names that it knew.
+
+A hundred sentences hold a few dozen names, and teach that every other capitalised word is none.
+But they say little about words that the target seldom uses, so on those the base is trusted more.
+All figures are log-odds unless they say otherwise.
+"""
+
+from types import NoneType
+
+import numpy as np
+from numpy import ndarray
+
+from ...adapt.methods.recall import recall
+from ...adapt.problem import Problem
+from ...adapt.pseudo_labels import with_guesses
+from ...crf.arrays import UNKNOWN, Weights, ranges
+from ...tasks.entities import OUTSIDE, find_entities
+from .leaning import add_odds, base_codes, trusting
+from .view import RARE, LabelsByKind
+
+# The trust that a fit starts from. The base misses more names than it invents on rare words.
+_FIRST_OUTSIDE, _FIRST_ENTITY, _FIRST_RARE = 1.3, 2.7, 1.3
+# After the fit, where the base finds an entity on a rare word: for its type, and against O.
+_KEEP_TYPE, _KEEP_ENTITY = 1.3, 1.0
+_PER_LOG_ODDS = 1.3  # further trust in a type, for each unit of the log-odds that it is right
+_DOUBT = 0.2  # the errors that the base is taken to make, for one hit, before any are counted
+_UNTAUGHT = 8.0  # with no labels at all, nothing speaks against the base
+_MARGIN = 5.0  # by which an entity must lead in training, while O needs none
+
+# The student learns from the corrected labels of the unlabelled text.
+_SURE = 0.8  # a less probable label is left unknown
+_STUDENT_SHARE, _STUDENT_TOKENS, _STUDENT_EPOCHS, _STUDENT_DROPOUT = 0.5, 100_000, 3, 0.5
+_TARGET_WEIGHT = 3.0
+
+
+def prepared(problem: Problem) -> Problem:
+    """Bent on recall. The base's entities stand wherever the target's labels are unknown."""
+    given = base_codes(problem)[problem.tokens(problem.target)]
+    known = np.append(0, np.cumsum(problem.codes[problem.tokens(problem.target)] != UNKNOWN))
+    firsts, ends = find_entities(problem.labels, given)
+    free = known[firsts] == known[ends]
+    inside, guesses = ranges(firsts[free], (ends - firsts)[free]), np.full_like(given, UNKNOWN)
+    guesses[inside] = given[inside]
+    return recall(with_guesses(problem, problem.target, guesses), _MARGIN, 0.0)
+
+
+def first_trust(problem: Problem) -> Weights:
+    weights = trusting(problem, np.where(problem.classes == OUTSIDE, _FIRST_OUTSIDE, _FIRST_ENTITY))
+    _lean_on_rare_words(problem, weights, _FIRST_RARE, 0.0)
+    return weights
+
+
+def keeping_names(problem: Problem, blind: Problem, corrector: Weights, taught: ndarray) -> Weights:
+    """The corrector, averaged with a student that cannot see the base, and leaning on the base."""
+    labelled = np.intersect1d(taught, problem.labelled)
+    if not len(labelled):
+        return trusting(problem, _UNTAUGHT, corrector)
+    trust = _earned_trust(problem, labelled)
+
+    def leaning(weights: Weights) -> Weights:
+        weights = trusting(problem, trust, weights)
+        _lean_on_rare_words(problem, weights, _KEEP_TYPE, _KEEP_ENTITY)
+        _heed_corrections(problem, weights)
+        return weights
+
+    if not len(problem.unlabeled):
+        return leaning(corrector)
+    student = _student(blind, problem.solved_by(leaning(corrector)), labelled)
+    return leaning(Weights.mix([corrector, student], [1 - _STUDENT_SHARE, _STUDENT_SHARE]))
+
+
+def _earned_trust(problem: Problem, labelled: ndarray) -> ndarray:
+    """(L,): by the base's precision for each type, and for O by its recall.
+
+    So a type that the labels seldom contradict is kept, however few of them show it.
+    """
+    instances, classes = problem.tokens(labelled), problem.classes
+    given = base_codes(problem)[instances]
+    correct, found, wanted = problem.data.task.counts(
+        problem.labels, problem.codes[instances], given
+    ).T
+    hits, tries = (np.bincount(classes[given], x, classes.max() + 1) for x in (correct, found))
+    hits[OUTSIDE], tries[OUTSIDE] = correct.sum(), wanted.sum()
+    odds = np.log((hits + 1) / (tries - hits + _DOUBT))
+    return _PER_LOG_ODDS * np.maximum(odds, 0)[classes]
+
+
+def _lean_on_rare_words(problem: Problem, weights: Weights, own: float, entity: float) -> None:
+    odds = own * np.eye(problem.n_labels)[1:]
+    odds[:, OUTSIDE] = -entity
+    for codes in LabelsByKind.on_rare_words(problem.labels[1:]):
+        add_odds(problem, weights, LabelsByKind, codes, odds)
+
+
+def _heed_corrections(problem: Problem, weights: Weights) -> None:
+    """Offset that lean for each rare word on which the target's labels overrule the base."""
+    views = [block.view for block in problem.featurizer.blocks]
+    spreads = next(view.spreads for view in views if isinstance(view, LabelsByKind))
+    tokens, instances = problem.data.tokens, problem.tokens(problem.target)
+    gold, given = problem.codes[instances], base_codes(problem)[instances]
+    overruled = (gold >= 0) & (given != OUTSIDE) & (gold != given)
+    ids, labels = np.unique([tokens.ids[instances[overruled]], gold[overruled]], axis=1)
+    words = [tokens.words[n] for n in ids.tolist()]
+    odds = (_KEEP_TYPE + _KEEP_ENTITY) * np.eye(problem.n_labels)[labels]
+    add_odds(problem, weights, NoneType, words, odds * (spreads(words) == RARE)[:, None])
+
+
+def _student(blind: Problem, teacher: Problem, labelled: ndarray) -> Weights:
+    text = blind.sample(blind.unlabeled, _STUDENT_TOKENS)
+    path, marginals = teacher.decode(text)
+    sure = marginals[np.arange(len(path)), path] >= _SURE
+    student = with_guesses(blind, text, np.where(sure, path, UNKNOWN))
+    student = student.only(np.concatenate([labelled, text])).scaled(blind.target, _TARGET_WEIGHT)
+    return student.with_optimizer(epochs=_STUDENT_EPOCHS, dropout=_STUDENT_DROPOUT).model
