@@ -105,6 +105,15 @@ class Distilled(Finding):
 
 
 @dataclass(frozen=True)
+class Taught(Finding):
+    """The saved model learnt from a pipeline's labels, and runs without it."""
+
+    teacher: str
+    texts: int
+    left_out: list[str]  # its entity types that the labelled files never mention
+
+
+@dataclass(frozen=True)
 class LexiconMatched(Finding):
     matches: int
     labels: int  # the matches that label unlabelled text

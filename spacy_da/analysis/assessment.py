@@ -1,5 +1,6 @@
 """Judging a choice against what the user had before."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,6 +14,8 @@ from ..adapt.labellers import Labeller
 from ..adapt.methods.fine_tune import fine_tune
 from ..adapt.problem import Problem
 from ..adapt.weighting import uneven_weights
+from ..features.attributes import hash_words
+from ..tasks.entities import find_entities
 from ..tasks.task import score
 from .verdict import Incumbent, Regression, Sizes, Verdict
 
@@ -44,6 +47,8 @@ def assess(
                 plain, sequences, held_out.counts, plain.counts(sequences, before)
             )
             regressions = _regressions(held_out, before)
+            if labeller is not None and plain.data.task.name == "ner":
+                regressions = [*_on_unseen_names(held_out, before), *regressions]
         if not choice.out_of_time:
             outlook = forecast(fine_tune(plain) if len(plain.source) else plain, held_out)
     notes = map(StepNote, choice.problem.all_notes)
@@ -100,3 +105,22 @@ def _regressions(held_out: HeldOut, before: ndarray) -> list[Regression]:
         if now[2] >= _MIN_SUPPORT and score(was) - score(now) >= _MIN_DROP
     ]
     return sorted(found, key=lambda regression: regression.after - regression.before)
+
+
+def _on_unseen_names(held_out: HeldOut, before: ndarray) -> list[Regression]:
+    """A fall in the recall of entities whose lower-cased words are an entity in no other fold."""
+    problem, instances = held_out.truth, held_out.truth.tokens(held_out.sequences)
+    gold, tokens = problem.codes[instances], problem.data.tokens
+    words = hash_words(tokens.words)[tokens.ids[instances]]
+    firsts, ends = find_entities(problem.labels, gold)
+    names = [words[first:end].tobytes() for first, end in zip(firsts, ends, strict=True)]
+    folds = np.searchsorted(np.cumsum(list(map(len, held_out.paths))), firsts, "right")
+    n_folds = Counter(name for name, _ in set(zip(names, folds.tolist(), strict=True)))
+    unseen = firsts[[n_folds[name] == 1 for name in names]] if names else firsts
+    if len(unseen) < _MIN_SUPPORT:
+        return []
+    was, now = (
+        float(problem.data.task.counts(problem.labels, gold, path)[unseen, 0].mean())
+        for path in (before, held_out.path)
+    )
+    return [Regression(None, was, now, len(unseen))] if was - now >= _MIN_DROP else []

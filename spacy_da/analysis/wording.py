@@ -241,6 +241,10 @@ def _finding(finding: found.Finding, task: Task) -> str:
                 f"{size:,} {units}. The estimates are the teacher's. Only --test scores the "
                 "student."
             )
+        case found.Taught(teacher, texts, left_out):
+            line = f"The model learnt from {teacher}'s labels for {texts:,} texts, and runs alone."
+            others = f" Types that you never mark were left out: {', '.join(left_out)}."
+            return line + others * bool(left_out)
         case found.BaseOnlyHosts():
             return "The base has no component for this task, so ours was added to it."
         case found.BaseLabelsAreSource():

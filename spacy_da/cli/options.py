@@ -59,7 +59,7 @@ Distill = Annotated[
     bool,
     Option(
         "--distill",
-        help="Save a fast, plain model that learns from the encoder's labels for the target text.",
+        help="Save a fast, plain model that learns from --encoder's or --base's labels.",
         rich_help_panel=_START,
     ),
 ]

@@ -72,7 +72,7 @@ class Corpus:
         recipe = repr((_EDITION, replace(self, about="", licence="", credit="")))
         key = hashlib.sha256(recipe.encode()).hexdigest()[:8]
         extension = "conllu" if self.reader == "conllu" else "conll"  # the first keeps spacing
-        return _cache() / f"{self.name}-{key}" / f"{split}.{extension}"
+        return cache_folder() / f"{self.name}-{key}" / f"{split}.{extension}"
 
     @property
     def cached(self) -> bool:
@@ -81,16 +81,16 @@ class Corpus:
     def fetch(self) -> None:
         """Fill the cache. A file appears there only when it is whole."""
         try:
-            _cache().mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(prefix=".", dir=_cache()) as drafts:
+            cache_folder().mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(prefix=".", dir=cache_folder()) as drafts:
                 for file in self.files:
                     Path(drafts, Path(file.name).name).write_bytes(_download(self.folder, file))
                 for split, records in _cut(self, Path(drafts)).items():
                     write(records, self.path(split), self.task)
         except OSError as error:
             raise InputError(
-                f"Cannot write to {_cache()}: {error.strerror}. Set SPACY_DA_CACHE to a folder "
-                "that you can write to."
+                f"Cannot write to {cache_folder()}: {error.strerror}. Set SPACY_DA_CACHE to a "
+                "folder that you can write to."
             ) from None
 
 
@@ -134,7 +134,7 @@ def _catalogue_text() -> str:
     return (shipped_folder("corpora") / "catalogue.toml").read_text("utf-8")
 
 
-def _cache() -> Path:
+def cache_folder() -> Path:
     default = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "spacy-da")
     return Path(os.path.expanduser(os.environ.get("SPACY_DA_CACHE") or default))
 

@@ -61,7 +61,7 @@ def diagnose(
         unlabeled: Raw text of your domain: a corpus, a list of paths, or a list of strings.
         base: A pipeline to adapt: a `Language`, a folder or an installed name.
         encoder: A Hugging Face encoder whose states become features: a name or a folder.
-        distill: Save only a fast student that learns from the encoder's labels.
+        distill: Save only a fast student of the encoder, or else of the base.
         lexicon: Word lists: a path, a list of "[LABEL=]PATH", or a dict of entries by label.
         vectors: Static word vectors: a pipeline such as "en_core_web_lg", a word2vec, GloVe or
             fastText text file, or a Hugging Face model. By default, those of the base.

@@ -14,10 +14,13 @@ from ..errors import InputError
 from ..formats import ReadOptions
 from ..formats.inputs import name_sources
 from ..formats.lexicons import read_lexicons
+from ..pipeline.saving import load_pipeline
+from ..progress import stage
 from ..starts.base.start import BaseStart
 from ..starts.encoder.start import EncoderStart
 from ..starts.lexicon.start import LexiconStart
 from ..starts.start import Start
+from ..starts.teacher.start import TeacherStart
 from ..starts.vectors.start import VectorsStart
 from ..tasks import Task, get_task
 
@@ -63,15 +66,21 @@ class Request:
     ) -> "Request":
         """From the arguments that `train`, `compare` and `diagnose` share."""
         chosen, user_config, options = get_task(task), read_config(config), ReadOptions.of(reading)
-        if distill and encoder is None:
-            raise InputError("--distill needs a model to learn from: add --encoder MODEL.")
+        if distill and encoder is None and base is None:
+            raise InputError("--distill needs a teacher: add --base PIPELINE or --encoder MODEL.")
         if distill and unlabeled is None:
             raise InputError("--distill needs text for the teacher to label: add --unlabeled PATH.")
         if encoder is None and "encoder" in user_config:
             raise InputError("The settings under [encoder] need --encoder MODEL.")
         starts: list[Start] = []
         inputs: list[dict[str, Any]] = []
-        if base is not None:
+        if distill and encoder is None:
+            with stage("loading the teacher"):
+                teacher = load_pipeline(base)
+            starts.append(TeacherStart(base, teacher, options.renamings))
+            lang = lang if teacher.lang in (None, "xx") else str(teacher.lang)
+            vectors = teacher if vectors is None and teacher.vocab.vectors.size else vectors
+        elif base is not None:
             starts.append(BaseStart(base, options.renamings))
         if lexicon:
             starts.append(LexiconStart(read_lexicons(lexicon, options, inputs)))

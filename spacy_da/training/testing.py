@@ -12,7 +12,7 @@ from ..adapt.problem import Problem
 from ..adapt.resampling import enough_documents, estimate
 from ..analysis.assessment import unadapted
 from ..analysis.evaluation import predict_matches
-from ..analysis.scoring import count_matches
+from ..analysis.scoring import count_matches, match_all
 from ..data.records import Record
 from ..formats.inputs import Reader
 from .export import finished_pipeline
@@ -53,12 +53,19 @@ def _unspaced(record: Record) -> str:
 def counts_on(job: Job, problem: Problem, gold: list[Record], base_alone: bool = False) -> ndarray:
     """(records, 3) counts for the job's pipeline with this problem's solution."""
     nlp, task = finished_pipeline(job, problem), job.request.task
-    with nlp.select_pipes(disable=[task.component] * base_alone):
+    component: Any = nlp.get_pipe(task.component)
+    domain, component.domain = component.domain, "base" if base_alone else component.domain
+    try:
         return count_matches(predict_matches(nlp, task, gold))
+    finally:
+        component.domain = domain
 
 
 def incumbent_counts(job: Job, solved: Problem, gold: list[Record]) -> ndarray:
     incumbent = job.draft.incumbent
+    if (run := job.draft.run_incumbent) is not None:
+        nlp = finished_pipeline(job, solved)
+        return count_matches(match_all(nlp, job.request.task, gold, run(gold)))
     if incumbent is not None and incumbent.kind == "base":
         return counts_on(job, solved, gold, base_alone=True)
     return counts_on(job, unadapted(job.problem), gold)

@@ -66,7 +66,7 @@ def train(
         unlabeled: Raw text of your domain: a corpus, a list of paths, or a list of strings.
         base: A pipeline to adapt: a `Language`, a folder or an installed name.
         encoder: A Hugging Face encoder whose states become features: a name or a folder.
-        distill: Save only a fast student that learns from the encoder's labels.
+        distill: Save only a fast student of the encoder, or else of the base.
         lexicon: Word lists: a path, a list of "[LABEL=]PATH", or a dict of entries by label.
         vectors: Static word vectors: a pipeline such as "en_core_web_lg", a word2vec, GloVe or
             fastText text file, or a Hugging Face model. By default, those of the base.
@@ -110,7 +110,7 @@ def train(
         raise InputError(f"--budget must be a number of seconds above 0, not {budget}.")
     if out is not None:
         check_destination(out)
-        if isinstance(base, Language):
+        if isinstance(base, Language) and (encoder is not None or not distill):
             check_saves_whole(base)
     if method == "baseline" and unlabeled is not None and not request.starts:
         logger.warning("The method baseline does not use the unlabelled text.")

@@ -1,8 +1,8 @@
 """What `follow-base` does for entities, so that the base keeps the names that it knew.
 
 A hundred sentences hold a few dozen names, and teach that every other capitalised word is none.
-But they say little about words that the target seldom uses, so on those the base is trusted more.
-All figures are log-odds unless they say otherwise.
+But they say little about a capitalised word that the target seldom uses, which looks like a name.
+On such words the base is trusted more. All figures are log-odds unless they say otherwise.
 """
 
 from types import NoneType
@@ -16,16 +16,17 @@ from ...adapt.pseudo_labels import with_guesses
 from ...crf.arrays import UNKNOWN, Weights, ranges
 from ...tasks.entities import OUTSIDE, find_entities
 from .leaning import add_odds, base_codes, trusting
-from .view import RARE, LabelsByKind
+from .view import LabelsByKind
 
-# The trust that a fit starts from. The base misses more names than it invents on rare words.
-_FIRST_OUTSIDE, _FIRST_ENTITY, _FIRST_RARE = 1.3, 2.7, 1.3
-# After the fit, where the base finds an entity on a rare word: for its type, and against O.
-_KEEP_TYPE, _KEEP_ENTITY = 1.3, 1.0
+# The trust that a fit starts from. The last is added on words that look like names.
+_FIRST_OUTSIDE, _FIRST_ENTITY, _FIRST_NAME = 1.3, 2.7, 1.3
+# After the fit, where the base finds an entity on such a word: for its type, and again against O.
+_KEEP, _KEEP_IN_TEACHING = 2.0, 0.8
 _PER_LOG_ODDS = 1.3  # further trust in a type, for each unit of the log-odds that it is right
 _DOUBT = 0.2  # the errors that the base is taken to make, for one hit, before any are counted
 _UNTAUGHT = 8.0  # with no labels at all, nothing speaks against the base
 _MARGIN = 5.0  # by which an entity must lead in training, while O needs none
+_FOR_OUTSIDE = 1.2  # the margin teaches weak cues for entities, and this undoes its false alarms
 
 # The student learns from the corrected labels of the unlabelled text.
 _SURE = 0.8  # a less probable label is left unknown
@@ -46,7 +47,7 @@ def prepared(problem: Problem) -> Problem:
 
 def first_trust(problem: Problem) -> Weights:
     weights = trusting(problem, np.where(problem.classes == OUTSIDE, _FIRST_OUTSIDE, _FIRST_ENTITY))
-    _lean_on_rare_words(problem, weights, _FIRST_RARE, 0.0)
+    _lean_on_names(problem, weights, _FIRST_NAME, 0.0)
     return weights
 
 
@@ -57,16 +58,19 @@ def keeping_names(problem: Problem, blind: Problem, corrector: Weights, taught: 
         return trusting(problem, _UNTAUGHT, corrector)
     trust = _earned_trust(problem, labelled)
 
-    def leaning(weights: Weights) -> Weights:
+    def leaning(weights: Weights, keep: float) -> Weights:
         weights = trusting(problem, trust, weights)
-        _lean_on_rare_words(problem, weights, _KEEP_TYPE, _KEEP_ENTITY)
-        _heed_corrections(problem, weights)
+        _lean_on_names(problem, weights, keep, keep)
+        _heed_corrections(problem, weights, 2 * keep)
         return weights
 
-    if not len(problem.unlabeled):
-        return leaning(corrector)
-    student = _student(blind, problem.solved_by(leaning(corrector)), labelled)
-    return leaning(Weights.mix([corrector, student], [1 - _STUDENT_SHARE, _STUDENT_SHARE]))
+    if len(problem.unlabeled):
+        teacher = problem.solved_by(leaning(corrector, _KEEP_IN_TEACHING))
+        fits = [corrector, _student(blind, teacher, labelled)]
+        corrector = Weights.mix(fits, [1 - _STUDENT_SHARE, _STUDENT_SHARE])
+    weights = leaning(corrector, _KEEP)
+    weights.sparse[problem.featurizer.bias, OUTSIDE] += problem.temperature * _FOR_OUTSIDE
+    return weights
 
 
 def _earned_trust(problem: Problem, labelled: ndarray) -> ndarray:
@@ -85,15 +89,15 @@ def _earned_trust(problem: Problem, labelled: ndarray) -> ndarray:
     return _PER_LOG_ODDS * np.maximum(odds, 0)[classes]
 
 
-def _lean_on_rare_words(problem: Problem, weights: Weights, own: float, entity: float) -> None:
+def _lean_on_names(problem: Problem, weights: Weights, own: float, entity: float) -> None:
     odds = own * np.eye(problem.n_labels)[1:]
     odds[:, OUTSIDE] = -entity
-    for codes in LabelsByKind.on_rare_words(problem.labels[1:]):
+    for codes in LabelsByKind.on_names(problem.labels[1:]):
         add_odds(problem, weights, LabelsByKind, codes, odds)
 
 
-def _heed_corrections(problem: Problem, weights: Weights) -> None:
-    """Offset that lean for each rare word on which the target's labels overrule the base."""
+def _heed_corrections(problem: Problem, weights: Weights, lean: float) -> None:
+    """Offset that lean for each word on which the target's labels overrule the base."""
     views = [block.view for block in problem.featurizer.blocks]
     spreads = next(view.spreads for view in views if isinstance(view, LabelsByKind))
     tokens, instances = problem.data.tokens, problem.tokens(problem.target)
@@ -101,8 +105,8 @@ def _heed_corrections(problem: Problem, weights: Weights) -> None:
     overruled = (gold >= 0) & (given != OUTSIDE) & (gold != given)
     ids, labels = np.unique([tokens.ids[instances[overruled]], gold[overruled]], axis=1)
     words = [tokens.words[n] for n in ids.tolist()]
-    odds = (_KEEP_TYPE + _KEEP_ENTITY) * np.eye(problem.n_labels)[labels]
-    add_odds(problem, weights, NoneType, words, odds * (spreads(words) == RARE)[:, None])
+    odds = lean * np.eye(problem.n_labels)[labels] * spreads.look_like_names(words)[:, None]
+    add_odds(problem, weights, NoneType, words, odds)
 
 
 def _student(blind: Problem, teacher: Problem, labelled: ndarray) -> Weights:

@@ -55,9 +55,7 @@ class BaseStart(Start):
         return shipped("starts", "base")
 
     def arguments(self) -> dict[str, Any]:
-        if isinstance(self.pipeline, Language):
-            return {"base": f"{self.pipeline.lang}_{self.pipeline.meta['name']}"}
-        return {"base": os.fspath(self.pipeline)}
+        return {"base": name_of(self.pipeline)}
 
     def host(self) -> Language:
         with stage("loading the base"):
@@ -74,6 +72,12 @@ class BaseStart(Start):
             raise InputError(f"The base has no component for {task.name}: add --source PATH.")
         base.add_component()
         return draft
+
+
+def name_of(pipeline: Any) -> str:
+    if isinstance(pipeline, Language):
+        return f"{pipeline.lang}_{pipeline.meta['name']}"
+    return os.fspath(pipeline)
 
 
 def _correcting(base: Base, materials: Materials, build: Build) -> Draft:

@@ -20,8 +20,10 @@ OWN_CODE = "text[0]"
 # The target's text is cut into so many stretches. A word is rare, common or very common by how
 # many of them hold it, so a name that recurs within one document is as rare as a new one.
 _STRETCHES, _COMMON_FROM = 20, (3, 7)
-RARE = 0
-_N_SPREADS, _N_CASES, _N_KNOWN = 3, 4, 4
+_RARE = 0
+_ORDINARY = 3  # rare and capitalised, but the text also has it in lower case: a term, and no name
+_NO_LETTERS, _LOWER, _UPPER, _MIXED = range(4)  # a script without capitals counts as mixed
+_N_SPREADS, _N_CASES, _N_KNOWN = 4, 4, 4
 
 
 class BaseLabels(CodeView):
@@ -42,8 +44,10 @@ class BaseLabels(CodeView):
 
 def _case(word: str) -> int:
     if word.islower():
-        return 1
-    return 2 if word.isupper() else 3 * any(map(str.isalpha, word))
+        return _LOWER
+    if word.isupper():
+        return _UPPER
+    return _MIXED if any(map(str.isalpha, word)) else _NO_LETTERS
 
 
 def _digits(*sizes: int) -> list[str]:
@@ -55,7 +59,7 @@ class Spreads:
     """How widely each word is used in the target's text."""
 
     common: KeyIndex  # in lower case
-    levels: ndarray  # (common + 1,) uint8; the last is RARE, for all other words
+    levels: ndarray  # (common + 1,) uint8; the last is for all other words, which are rare
 
     def __post_init__(self) -> None:
         fits = self.levels.shape == (len(self.common) + 1,) and self.levels.dtype == np.uint8
@@ -68,15 +72,21 @@ class Spreads:
         stretches = np.arange(len(text.ids)) * _STRETCHES // max(len(text.ids), 1)
         holders = np.unique(lower[text.ids] * _STRETCHES + stretches) // _STRETCHES
         levels = np.digitize(np.bincount(holders, minlength=len(keys)), _COMMON_FROM)
-        common = levels != RARE
-        return cls(KeyIndex(keys[common]), np.append(levels[common], RARE).astype(np.uint8))
-
-    def __call__(self, words: Sequence[str]) -> ndarray:
-        return self.levels[self.common.find(hash_words(words))].astype(np.int32)
+        small = lower[[word.islower() for word in text.words]]
+        levels[small[levels[small] == _RARE]] = _ORDINARY
+        common = levels != _RARE
+        return cls(KeyIndex(keys[common]), np.append(levels[common], _RARE).astype(np.uint8))
 
     def with_case(self, words: Sequence[str]) -> ndarray:
         """The number of each word's pair of digits: its spread, and its capitalisation."""
-        return self(words) * _N_CASES + np.fromiter(map(_case, words), np.int32, len(words))
+        levels = self.levels[self.common.find(hash_words(words))].astype(np.int32)
+        cases = np.fromiter(map(_case, words), np.int32, len(words))
+        levels[(levels == _ORDINARY) & (cases == _LOWER)] = _RARE
+        return levels * _N_CASES + cases
+
+    def look_like_names(self, words: Sequence[str]) -> ndarray:
+        """Which words are rare, and capitalised wherever they occur."""
+        return np.isin(self.with_case(words), _RARE * _N_CASES + np.array([_UPPER, _MIXED]))
 
     def arrays(self) -> dict[str, ndarray]:
         return {"common": self.common.keys, "levels": self.levels}
@@ -136,9 +146,9 @@ class LabelsByKind(BaseLabels):
         return tokens.respelt(codes, 1 + given.ids * len(self._KINDS) + kinds)
 
     @staticmethod
-    def on_rare_words(labels: Sequence[str]) -> list[list[str]]:
-        """The labels' codes on a rare word, for each capitalisation."""
-        return [[f"{RARE}{case}{label}" for label in labels] for case in range(_N_CASES)]
+    def on_names(labels: Sequence[str]) -> list[list[str]]:
+        """The labels' codes on a word that looks like a name, for each capitalisation."""
+        return [[f"{_RARE}{case}{label}" for label in labels] for case in (_UPPER, _MIXED)]
 
     def state(self) -> State:
         return {}, self.spreads.arrays()

@@ -1,0 +1,1 @@
+"""A fast student of any pipeline: `--base PIPELINE --distill`."""

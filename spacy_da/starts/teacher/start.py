@@ -1,0 +1,101 @@
+"""Training a plain model on a teacher's labels, which are a noisy source like any other."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from spacy.language import Language
+
+from ...adapt.corrections import first_copies, on_copies
+from ...adapt.findings import Taught
+from ...adapt.labellers import Labeller
+from ...adapt.problem import Problem
+from ...adapt.settings import merged
+from ...data.records import Mention, Record
+from ...data.spacy_docs import UPOS
+from ...errors import InputError
+from ...tasks import Task
+from ..base.marking import propose_map
+from ..base.start import name_of
+from ..start import Build, Draft, Materials, Start
+from .teacher import Teacher
+
+TEACHER = "teacher"  # the name of the source that it labels
+_SETS = {"pos": "tags", "ner": "doc.ents", "entity-type": "mention types", "textcat": "doc.cats"}
+
+
+@dataclass(frozen=True)
+class TeacherStart(Start):
+    given: Any  # what the user named
+    nlp: Language
+    label_map: Mapping[str, str]
+    labels_text = True
+
+    def arguments(self) -> dict[str, Any]:
+        return {"base": name_of(self.given), "distill": True}
+
+    def build(self, materials: Materials, build: Build) -> Draft:
+        task, corpora, config = materials.task, materials.corpora, materials.config
+        if TEACHER in corpora.sources:
+            raise InputError(f"With --distill, no source may be called {TEACHER}. Rename it.")
+        wanted = task.labels_in(corpora.labelled)
+        teacher = Teacher(self.nlp, task, self.label_map, bool(wanted) and UPOS.issuperset(wanted))
+        taught = teacher.label([*corpora.target, *corpora.unlabeled])
+        found = task.labels_in(taught)
+        _check_labels(teacher, found, wanted)
+        left_out = found - wanted if wanted and task.name == "ner" else set()
+        if left_out:
+            finds = [record.mentions or [] for record in taught[: len(corpora.target)]]
+            propose_map(corpora.target, finds, wanted)
+            taught = [_without(record, left_out) for record in taught]
+        if not corpora.labelled:  # nothing could choose a recipe
+            config = merged({"auto": {"only": _uncorrected_recipe(task)}}, config)
+        corpora = replace(
+            corpora,
+            sources={TEACHER: taught, **corpora.sources},
+            guessed_sources=frozenset([TEACHER]),
+        )
+        draft = build(replace(materials, corpora=corpora, config=config))
+        return replace(
+            draft,
+            findings=(Taught(teacher.name, len(taught), sorted(left_out)), *draft.findings),
+            incumbent=Labeller("labeller", teacher.name, _codes(draft.problem)),
+            run_incumbent=teacher.label,
+        )
+
+
+def _uncorrected_recipe(task: Task) -> str:
+    """A student of entities otherwise learns its teacher's names by heart, and misses new ones."""
+    return "recall" if task.name == "ner" else "baseline"
+
+
+def _check_labels(teacher: Teacher, found: set[str], wanted: set[str]) -> None:
+    if not found:
+        teacher.store.forget()
+        raise InputError(
+            f"The teacher {teacher.name} set no {_SETS[teacher.task.name]} on any text, so there "
+            f"is nothing to learn. Its components are {teacher.nlp.pipe_names}."
+        )
+    if wanted and found.isdisjoint(wanted):
+        theirs, ours = (", ".join(sorted(labels)[:20]) for labels in (found, wanted))
+        raise InputError(
+            f"The teacher's labels ({theirs}) include none of yours ({ours}). Join them with "
+            "--map OLD=NEW. The teacher will not be asked again."
+        )
+
+
+def _without(record: Record, types: Collection[str]) -> Record:
+    """An entity of another type may still be one of the user's, so its words are unknown."""
+    found = record.mentions or []
+    unknown = [Mention(start, end) for start, end, kind in found if kind in types]
+    return replace(record, mentions=[m for m in found if m.label not in types], unknown=unknown)
+
+
+def _codes(problem: Problem) -> np.ndarray:
+    """The teacher's labels, on the target's texts and on the unlabelled ones."""
+    originals = first_copies(problem, np.arange(len(problem.parts)))
+    codes = on_copies(problem, np.flatnonzero(problem.parts == 0), originals)
+    if labeller := problem.data.labellers.get(0):  # it has those that the target's labels replaced
+        codes = np.maximum(codes, labeller.codes)
+    return codes

@@ -1,0 +1,108 @@
+"""Running a pipeline of which nothing is assumed, except that it annotates Docs."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from ...data.records import Mention, Record
+from ...data.spacy_docs import best_class, from_doc, to_doc, tokenize
+from ...errors import InputError
+from ...formats.catalogue import cache_folder
+from ...progress import stage
+from ...tasks import Task
+from .label_store import LabelStore, digest, fingerprint
+
+logger = logging.getLogger("spacy_da")
+
+_BATCH = 64  # texts; an interruption loses the labels of one batch at most
+
+
+@dataclass(frozen=True, eq=False)
+class Teacher:
+    nlp: Language
+    task: Task
+    label_map: Mapping[str, str]
+    universal: bool = False  # whether its POS is wanted, rather than its TAG
+
+    @property
+    def name(self) -> str:
+        return f"{self.nlp.lang}_{self.nlp.meta['name']}"
+
+    @cached_property
+    def store(self) -> LabelStore:
+        key = digest(fingerprint(self.nlp), self.task.name, self.universal)
+        return LabelStore(cache_folder() / "teachers" / f"{key}.jsonl")
+
+    def label(self, records: Sequence[Record]) -> list[Record]:
+        """The records with the teacher's labels. It sees no text twice, and none of the user's."""
+        bare = [self._bare(record) for record in records]
+        keys = [digest(record.text, record.words, record.mentions) for record in bare]
+        distinct = dict(zip(keys, bare, strict=True))
+        new = {key: record for key, record in distinct.items() if key not in self.store.labels}
+        if reused := len(distinct) - len(new):
+            logger.info(
+                "The teacher's labels for %s texts were kept from an earlier run. To have them "
+                "labelled anew, delete %s.",
+                f"{reused:,}",
+                self.store.path,
+            )
+        self._ask(new)
+        return [self._with(r, self.store.labels[key]) for key, r in zip(keys, bare, strict=True)]
+
+    def _bare(self, record: Record) -> Record:
+        bare = Record(record.text, record.words, record.spaces, document=record.document)
+        if self.task.name == "entity-type":
+            bare.mentions = [Mention(start, end) for start, end, _ in record.mentions or ()]
+        return tokenize(bare, self.nlp.tokenizer)
+
+    def _ask(self, records: Mapping[str, Record]) -> None:
+        docs = (to_doc(record, self.nlp.vocab, self.task.name) for record in records.values())
+        answers = self.nlp.pipe(docs, batch_size=_BATCH)
+        with stage("running the teacher") as progress:
+            for done, (key, record) in enumerate(records.items()):
+                try:
+                    doc = next(answers, None)
+                except Exception as error:
+                    raise InputError(
+                        f"The teacher failed after {done:,} of {len(records):,} texts, with "
+                        f"{type(error).__name__}: {error}. Its labels so far are kept, so the same "
+                        "command goes on from there."
+                    ) from error
+                if doc is None or doc.text.rstrip() != record.text.rstrip():
+                    raise InputError(
+                        "The teacher dropped or changed a text, so its labels do not fit. Each of "
+                        "its components must return every Doc, in order, with the same text."
+                    )
+                self.store.add(key, self._read(doc))
+                progress((done + 1) / len(records))
+
+    def _read(self, doc: Doc) -> list[Mention]:
+        """By characters, since a component may merge or split tokens."""
+        if self.task.name == "textcat":
+            return [Mention(0, 0, label) for label in filter(None, [best_class(doc.cats)])]
+        if self.task.name == "pos":
+            tags = [(self.universal and token.pos_) or token.tag_ or token.pos_ for token in doc]
+            pairs = zip(doc, tags, strict=True)
+            return [Mention(token.idx, token.idx + len(token), tag) for token, tag in pairs if tag]
+        return [
+            mention for mention in from_doc(doc, self.task.name).mentions or () if mention.label
+        ]
+
+    def _with(self, record: Record, found: list[Mention]) -> Record:
+        names = {m[:2]: self.label_map.get(str(m.label), m.label) for m in found}
+        if self.task.name == "textcat":
+            record.label = names.get((0, 0))
+        elif self.task.name == "pos":
+            words = zip(record.word_starts(), record.words or (), strict=True)
+            record.tags = [
+                None if word.isspace() else names.get((start, start + len(word)))
+                for start, word in words
+            ]
+        else:
+            places = [m[:2] for m in record.mentions] if record.mentions is not None else names
+            record.mentions = [Mention(*place, names.get(place)) for place in places]
+        return record
