@@ -60,7 +60,7 @@ def write_input(path: Path, texts: Iterator[str], per_record: int) -> None:
 def seconds(command: list) -> tuple[float, float]:
     """The elapsed time, and the CPU time of the process and its workers."""
     began, before = time.perf_counter(), os.times()
-    subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(list(map(str, command)), check=True, capture_output=True)
     return time.perf_counter() - began, sum(os.times()[2:4]) - sum(before[2:4])
 
 
