@@ -75,37 +75,33 @@ def _joined_format(text: Text, reading: Reading) -> str | None:
 
 def _rows_format(text: Text, reading: Reading) -> str | None:
     """Whether a row holds a token or a text, if anything but the extension tells."""
-    if reading.task == "textcat" and any(line.startswith("# label =") for line in text.sample):
-        return "conll"
     layout, rows = Layout.of_sample(text, reading)
     is_delimited, is_table = layout.separator != " ", text.extension in (".csv", ".tsv", ".tab")
-    for cells in rows[: 6 if is_table else 1] if is_delimited else ():
-        if format := _format_of_header(cells, rows):
-            return format
+    if reading.task == "textcat" and any(line.startswith("# label =") for line in text.sample):
+        return "conll"
     if reading.task == "textcat" and reading.labelled:
         return "table" if is_delimited else None
+    tops = rows[: 6 if is_table else 1] if is_delimited else []  # any of them may be a header
+    if any(
+        names.find(names.WORD[:3], top) and names.find(names.TOKEN_COLUMNS, top) for top in tops
+    ):
+        return "conll"
+    has_spans = any(names.find((*names.SPANS, "annotation_id"), top) for top in tops if top[1:])
+    if has_spans and (is_table or reading.labelled):
+        return "table"
     columns = layout.columns(rows)
     if reading.labelled:
-        if any("O" in cells for cells in columns[1:]):
-            return "conll"
         repeats = any(len(set(cells)) < len(cells) or is_tag_like(cells[0]) for cells in columns)
         could_be = is_delimited or reading.options.column or (layout.width > 1 and repeats)
         are_words = sum(" " in "".join(cells) for cells in rows) <= 0.4 * len(rows)
-        return "conll" if are_words and could_be else None
+        return "conll" if are_words and could_be or any("O" in c for c in columns[1:]) else None
     if is_table and (_has_cell_of_lines(text) or text.extension == ".csv" and not is_delimited):
         return None
-    return "conll" if _are_tokens(text, layout, columns) else None
-
-
-def _format_of_header(cells: list[str], rows: list[list[str]]) -> str | None:
-    if len(cells) < 2 or any(len(cell.split()) > 3 for cell in cells):
-        return None
-    if names.find(names.WORD[:3], cells) and names.find(names.TOKEN_COLUMNS, cells):
+    if _are_tokens(text, layout, columns):
         return "conll"
-    has_texts = "text" in cells and names.find(["id", "label"], cells)
-    if has_texts and sum(row[-1] == "O" for row in rows) < len(rows) / 4:
-        return "table"
-    return "table" if names.find((*names.SPANS, "annotation_id"), cells) else None
+    return (
+        "table" if any("text" in top and names.find(["id", "label"], top) for top in tops) else None
+    )
 
 
 def _has_cell_of_lines(text: Text) -> bool:

@@ -21,6 +21,8 @@ MAX_WEIGHT = 1e12  # training squares weights, in floats that end near 1e38
 
 @dataclass(frozen=True)
 class ReadOptions:
+    """How an input is read. The fields match the flags that docs/formats.md describes."""
+
     format: str | None = None  # None: from the extension and the content
     column: str | None = None  # the labels' column or field: a name, or a number from 1
     label_map: Mapping[str, str] = field(default_factory=dict)

@@ -40,10 +40,17 @@ def read(
     labelled: bool = True,
     options: ReadOptions = ReadOptions(),  # noqa: B008 (frozen)
 ) -> Iterator[Record]:
-    """Stream the records of a file, a folder, "-", "hf:NAME[:SPLIT]", a Dataset or an iterable.
+    """Read an input, one record at a time, and then log how it was read.
 
-    "corpus:NAME[/SPLIT]" names a corpus of the catalogue, which is fetched on first use.
-    With `labelled`, every record has the annotation of `task`; without, that is left out.
+    Args:
+        source: A file, a folder, "-" for standard input, "corpus:NAME[/SPLIT]",
+            "hf:NAME[:SPLIT]", a Dataset, a data frame, or an iterable of strings, dicts or Docs.
+        task: "pos", "ner", "entity-type" or "textcat".
+        labelled: Whether the records must have the task's labels. If not, labels are left out.
+        options: How the input is read, such as its format, encoding and columns.
+
+    Raises:
+        InputError: The input cannot be read. The message names the file, the line and the cause.
     """
     check_choice("task", task, TASKS)
     if isinstance(source, str | os.PathLike):

@@ -34,9 +34,15 @@ def write(
     format: str | None = None,
     nlp: Any = None,
 ) -> int:
-    """Write to a path, "-" or a text stream (JSONL by default), and return the record count.
+    """Write records in one of `WRITE_FORMATS`, and return how many were written.
 
-    `nlp` (blank English by default) tokenises raw text where the format needs tokens.
+    Args:
+        records: The records, as `read` gives them.
+        destination: A path, "-" for standard output, or a text stream.
+        task: "pos", "ner", "entity-type" or "textcat", which says which labels are written.
+        format: By default that of the path's extension, or JSONL for a stream.
+        nlp: The pipeline that cuts raw text into words where the format needs them. By default
+            it is a blank English one.
     """
     check_choice("task", task, TASKS)
     if destination == "-" or destination == Path("-"):

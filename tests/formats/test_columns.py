@@ -185,3 +185,10 @@ def test_sentences_and_line_numbers_across_reading_chunks(load):
     for record in records[1:]:
         number = int(record.origin.rpartition(":")[2])
         assert lines[number - 2 : number] == ["", f"{record.words[0]}\tO"]
+
+
+def test_a_header_may_call_the_words_text_and_the_texts_words(load):
+    assert tagged(load("text\tlabel\n" + POS, task="pos")) == TAGGED
+    assert [record.words for record in load("text\tlabel\n" + POS, labelled=False)] == WORDS
+    records = load("word,label\ngood,pos\nbad,neg\n", "a.csv", "textcat")
+    assert [(record.text, record.label) for record in records] == [("good", "pos"), ("bad", "neg")]
