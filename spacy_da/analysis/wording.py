@@ -120,7 +120,7 @@ def _test(verdict: Verdict) -> Iterator[str]:
 
 def _losses(verdict: Verdict) -> Iterator[str]:
     for worse in verdict.regressions[:_SHOWN]:
-        what = f"F1 for {worse.label}" if worse.label else "recall of names new to the model"
+        what = f"F1 for {worse.label}" if worse.label else "recall of names that you never labelled"
         yield (
             f"Worse than before: the {what} fell from {_points(worse.before)} to "
             f"{_points(worse.after)}, on {worse.support:,} examples."

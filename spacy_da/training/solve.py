@@ -50,13 +50,12 @@ def solve(job: Job, method: str, budget: float | None = None, judge: bool = True
         for recipe, _ in choice.blend
         for step in recipe.steps
     }
-    verdict = replace(verdict, wants_text=wants_text, uses_start=bool(job.request.starts))
-    solved = solved.solved()
-    verdict = replace(verdict, is_student=draft.teach is not None)
-    if judged.held_out and not verdict.is_student and (fitted := calibrate(judged.held_out)):
+    uses_start, is_student = bool(job.request.starts), draft.teach is not None
+    verdict = replace(verdict, wants_text=wants_text, uses_start=uses_start, is_student=is_student)
+    if judged.held_out and not is_student and (fitted := calibrate(judged.held_out)):
         solved = replace(solved, calibration=fitted[0])
         verdict = replace(verdict, calibrated=fitted[1])
-    return Solution(solved, [*steps.values()], verdict)
+    return Solution(solved.solved(), [*steps.values()], verdict)
 
 
 def _applied(job: Job, recipe: Recipe) -> Choice:
