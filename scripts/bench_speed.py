@@ -1,12 +1,11 @@
 """Training and tagging speed on pos/biomedical, beside CRFsuite. Run it on an idle machine.
 
-    python scripts/bench_speed.py CORPORA [--parts train tag scale cold auto]
+    python scripts/bench_speed.py CORPORA [--parts train tag scale auto]
 
 Times are wall-clock: the best of three, but one run of the peer's long fits, and the median of
-nine alternating runs for threads and for ready Docs.
+nine alternating runs for threads.
 """
 
-import os
 import subprocess
 import sys
 import time
@@ -22,7 +21,6 @@ import spacy
 from bench_accuracy import running_text
 from pairs import load, open_pairs, parser, path_of, print_header, print_row
 from peer import Peer
-from spacy.tokens import Doc
 
 import spacy_da
 from spacy_da.adapt.build import build_problem
@@ -42,7 +40,7 @@ def timed(work: Callable[[], object], repeats: int = 3) -> tuple[float, object]:
     return min(times), result
 
 
-def command(out: Path, *arguments: object, **environment: str) -> tuple[float, float]:
+def command(out: Path, *arguments: object) -> tuple[float, float]:
     """Seconds and peak megabytes of one `spacy-da train`.
 
     A small parent starts it, because a child's peak counts the memory that it was forked with.
@@ -53,8 +51,7 @@ def command(out: Path, *arguments: object, **environment: str) -> tuple[float, f
         "subprocess.run(sys.argv[1:], check=True, capture_output=True);"
         "print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN)[2] / 1024)"
     )
-    env = os.environ | environment
-    printed = subprocess.check_output([sys.executable, "-c", parent, *map(str, line)], env=env)
+    printed = subprocess.check_output([sys.executable, "-c", parent, *map(str, line)])
     return tuple(map(float, printed.split()))
 
 
@@ -81,18 +78,7 @@ def bench_training(corpora: Path, scratch: Path) -> None:
 def bench_tagging(corpora: Path, scratch: Path) -> None:
     """A model of the source tags the target's text, starting with an empty cache of words."""
     source, records = load(corpora, "pos/wsj", "train"), load(corpora, DOMAIN, "train")
-    peer, size = Peer("pos", source, "ap"), sum(len(record.words) for record in records)
-    for method in ("context-vectors", "baseline"):
-        text = records if method != "baseline" else None
-        spacy_da.train(scratch / "out", task="pos", source=source, unlabeled=text, method=method)
-        ours, theirs = [], []
-        for _ in range(9):
-            theirs.append(timed(lambda: [peer.tag(record.words) for record in records], 1)[0])
-            nlp = spacy.load(scratch / "out")
-            nlp("Kernels load on the first call.")
-            docs = [Doc(nlp.vocab, record.words) for record in records]
-            ours.append(timed(partial(consume, nlp.pipe(docs)), 1)[0])
-        ratio_row(f"tagging {size:,} tokens of ready Docs, {method}", median(ours), median(theirs))
+    spacy_da.train(scratch / "out", task="pos", source=source, method="baseline")
     texts = [running_text([record]).text for record in records]
     makers = [
         lambda: spacy.load(scratch / "out"),
@@ -117,12 +103,6 @@ def bench_scale(corpora: Path, scratch: Path) -> None:
     print_row("mean matching over the whole corpus", f"{seconds:.1f} s, {memory:.0f} MB", "", "")
 
 
-def bench_cold(corpora: Path, scratch: Path) -> None:
-    arguments = scratch / "out", "--source", path_of(corpora, DOMAIN, "train")
-    cold, warm = (command(*arguments, NUMBA_CACHE_DIR=str(scratch / "cache"))[0] for _ in range(2))
-    print_row("added by a cold compile cache", f"{cold - warm:.1f} s", "", "")
-
-
 def bench_search(corpora: Path, scratch: Path) -> None:
     for pair in open_pairs(Namespace(corpora=corpora, split="test", targets=["pos", "gene"])):
         everything = [*chain(*pair.sources.values()), *pair.train]
@@ -144,7 +124,6 @@ PARTS = {
     "train": bench_training,
     "tag": bench_tagging,
     "scale": bench_scale,
-    "cold": bench_cold,
     "auto": bench_search,
 }
 
