@@ -27,12 +27,21 @@ def padded(n_labels: int) -> int:
     return -(-n_labels // LANES) * LANES
 
 
-def aligned_zeros(rows: int, width: int, dtype: Any = np.float32) -> ndarray:
-    """Zeros that start on a cache line, so that no vector straddles two."""
+def _aligned(allocate: Any, rows: int, width: int, dtype: Any) -> ndarray:
     size = rows * width * np.dtype(dtype).itemsize
-    memory = np.zeros(size + 64, np.uint8)
+    memory = allocate(size + 64, np.uint8)
     skip = -memory.ctypes.data % 64
     return memory[skip : skip + size].view(dtype).reshape(rows, width)
+
+
+def aligned_zeros(rows: int, width: int, dtype: Any = np.float32) -> ndarray:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    return _aligned(np.zeros, rows, width, dtype)
+
+
+def aligned_empty(rows: int, width: int) -> ndarray:
+    """The same in float32, for a kernel that writes every value."""
+    return _aligned(np.empty, rows, width, np.float32)
 
 
 def bounds(lengths: Any) -> ndarray:

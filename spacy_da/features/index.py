@@ -19,7 +19,7 @@ def _look_up(table: ndarray, keys: ndarray, ids: ndarray, known: ndarray, count:
     """Open addressing; a row is (key, id). New keys are numbered while `known` has room."""
     mask = np.uint64(len(table) - 1)
     for n in range(len(keys)):
-        prefetch(table, _slot(keys[min(n + 12, len(keys) - 1)], mask))
+        prefetch(table, _slot(keys[min(n + 24, len(keys) - 1)], mask))
         key, found = keys[n], -1
         if key != ABSENT:
             slot = _slot(key, mask)

@@ -19,11 +19,13 @@ def window(values: ndarray, opens: ndarray, offsets: Sequence[int]) -> ndarray:
     """(offsets, N): the value at each offset from each token, or EDGE beyond its sentence."""
     reach = max(map(abs, offsets), default=0)
     places = np.arange(len(values)) + reach * np.cumsum(opens)
-    spaced = np.zeros(places[-1] + reach + 1 if len(places) else 0, np.int32)
-    spaced[places] = values
-    return np.array([spaced[places + offset] for offset in offsets], np.int32).reshape(
-        len(offsets), len(values)
-    )
+    # The values, with `reach` edges before and after each sentence
+    spaced = np.zeros(places[-1] + 2 * reach + 1 if len(places) else 0, np.int32)
+    spaced[reach:][places] = values
+    result = np.empty((len(offsets), len(values)), np.int32)
+    for row, offset in zip(result, offsets, strict=True):
+        spaced[reach + offset :].take(places, out=row, mode="clip")
+    return result
 
 
 @dataclass(frozen=True, eq=False)

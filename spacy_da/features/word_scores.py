@@ -6,24 +6,44 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
-from ..crf.arrays import Inputs, Weights, aligned_zeros, bounds
+from ..crf.arrays import Inputs, Weights, aligned_empty, aligned_zeros, bounds
 from ..crf.compile import kernel
 from ..crf.decode import add_scores
-from ..crf.rows import add_row, prefetch_row
+from ..crf.rows import add_row, clear_row, prefetch_row
 from .featurizer import Featurizer
 from .tokens import Tokens, window
 from .views import TokenVectorView, WordVectorView
+
+_AHEAD = 6  # rows are requested from memory so many tokens before they are added
 
 
 @kernel
 def _add_rows(out: ndarray, out_rows: ndarray, matrix: ndarray, rows: ndarray) -> None:
     """out[out_rows[n]] += matrix[rows[k, n]] for each k where that is not -1"""
     for n in range(rows.shape[1]):
-        ahead = min(n + 4, rows.shape[1] - 1)
+        ahead = min(n + _AHEAD, rows.shape[1] - 1)
         for k in range(len(rows)):
             prefetch_row(matrix, max(rows[k, ahead], 0))
             if rows[k, n] >= 0:
                 add_row(out, out_rows[n], 1.0, matrix, rows[k, n])
+
+
+@kernel
+def _sum_tokens(
+    out: ndarray, table: ndarray, slot_words: ndarray, sparse: ndarray, joint: ndarray
+) -> None:
+    """out[t] = the table's row for the word at each offset from t, plus its joint features' rows"""
+    step = len(slot_words)
+    for t in range(len(out)):
+        ahead = min(t + _AHEAD, len(out) - 1)
+        clear_row(out, t)
+        for k in range(step):
+            prefetch_row(table, slot_words[k, ahead] * step + k)
+            add_row(out, t, 1.0, table, slot_words[k, t] * step + k)
+        for k in range(len(joint)):
+            prefetch_row(sparse, max(joint[k, ahead], 0))
+            if joint[k, t] >= 0:
+                add_row(out, t, 1.0, sparse, joint[k, t])
 
 
 class WordScores:
@@ -67,18 +87,14 @@ class WordScores:
         """(N, W), as crf.decode.emission_scores gives from the featurizer's inputs."""
         if len(tokens.words) > self._n_words:
             self._learn(tokens.words[self._n_words :])
-        step, everyone = len(self._offsets), np.arange(len(tokens.ids))
         slot_words = window(tokens.ids, tokens.opens, self._offsets)
         joint = self._templates.joint_ids(self._hashes, slot_words, self._block.index)
-        slot_words *= step
-        slot_words += np.arange(step, dtype=np.int32)[:, None]
-        out = aligned_zeros(len(everyone), self._table.shape[1])
-        _add_rows(out, everyone, self._table, slot_words)
-        _add_rows(out, everyone, self._sparse, joint)
-        self._add_views(out, tokens, everyone)
+        out = aligned_empty(len(tokens.ids), self._table.shape[1])
+        _sum_tokens(out, self._table, slot_words, self._sparse, joint)
+        self._add_views(out, tokens)
         return out
 
-    def _add_views(self, out: ndarray, tokens: Tokens, everyone: ndarray) -> None:
+    def _add_views(self, out: ndarray, tokens: Tokens) -> None:
         """Add the scores of features that depend on the context, such as a lexicon's matches."""
         featurizer = self._featurizer
         by_token = [
@@ -88,7 +104,7 @@ class WordScores:
         ]
         if not by_token and len(featurizer.blocks) == 1:
             return
-        tokens = tokens.compact()
+        tokens, everyone = tokens.compact(), np.arange(len(out))
         for block, first in zip(featurizer.blocks[1:], featurizer.block_bounds()[1:], strict=False):
             sparse = featurizer.sparse(block, tokens)
             weights = self._sparse[first:]

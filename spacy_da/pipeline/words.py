@@ -76,7 +76,8 @@ class WordTable:
         known, types = len(self._hosts), self._hosts.add(np.ascontiguousarray(orths))
         if len(self._hosts) > known:
             self._learn(spell(self._hosts.keys[known:].tolist()))
-        firsts, sizes, mains = self._cuts.take(types, axis=1)
+        rows = types.astype(np.intp)
+        firsts, sizes, mains = (column.take(rows) for column in self._cuts)
         pieces = bounds(sizes)
         ids = firsts if (sizes == 1).all() else ranges(firsts, sizes).astype(np.int32)
         starts, roles = pieces[doc_starts], self._roles.take(ids)
