@@ -153,7 +153,7 @@ def bench_load(corpora: Path, versions: list[Version]) -> None:
 
 def bench_cold(corpora: Path, versions: list[Version]) -> None:
     source = path_of(corpora, "pos/biomedical", "few")
-    ours, theirs = in_turns([partial(version.compile_time, source) for version in versions], 1)
+    ours, theirs = in_turns([partial(version.compile_time, source) for version in versions], 3)
     share_row("time that a cold compile cache adds to `train`", ours, theirs, "{:.1f} s")
 
 
