@@ -20,7 +20,7 @@ from ..starts.base.start import BaseStart
 from ..starts.encoder.start import EncoderStart
 from ..starts.lexicon.start import LexiconStart
 from ..starts.start import Start
-from ..starts.teacher.start import TeacherStart
+from ..starts.teacher.start import VECTORS_LEAD, TeacherStart
 from ..starts.vectors.start import VectorsStart
 from ..tasks import Task, get_task
 
@@ -77,15 +77,18 @@ class Request:
         if distill and encoder is None:
             with stage("loading the teacher"):
                 teacher = load_pipeline(base)
-            starts.append(TeacherStart(base, teacher, options.renamings))
             lang = lang if teacher.lang in (None, "xx") else str(teacher.lang)
             vectors = teacher if vectors is None and teacher.vocab.vectors.size else vectors
+            starts.append(TeacherStart(base, teacher, options.renamings, vectors is not None))
         elif base is not None:
             starts.append(BaseStart(base, options.renamings))
         if lexicon:
             starts.append(LexiconStart(read_lexicons(lexicon, options, inputs)))
         if vectors is not None or base is not None:
-            starts.append(VectorsStart(vectors))
+            for_student = distill and encoder is None and chosen.name == "ner"
+            starts.append(
+                VectorsStart(vectors, VECTORS_LEAD) if for_student else VectorsStart(vectors)
+            )
         if encoder is not None:
             starts.append(EncoderStart.of(encoder, distill, chosen, user_config))
         return cls(

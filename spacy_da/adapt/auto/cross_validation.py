@@ -117,7 +117,8 @@ def choose_by_labels(problem: Problem, menu: Menu, alike: bool, deadline: float)
         return keep_baseline(problem, Reason.NOTHING_ELSE, extras=menu.extras, out_of_time=True)
     baseline, favourite = started
     favourite, findings = search.test_extras(favourite)
-    if alike and favourite.extras and all(recipe.steps for recipe in recipes):
+    searching = not menu.settings.only and all(recipe.steps for recipe in recipes)
+    if alike and favourite.extras and searching:
         rivals.append(BASELINE)  # the extras may be all that there is to gain
     candidates = [favourite, *search.tried([replace(favourite, recipe=r) for r in rivals])]
 

@@ -50,7 +50,8 @@ def follow_base(
 
     def corrector(sequences: ndarray) -> Weights:
         fits = [p.only(sequences).with_optimizer(dropout=dropout) for p in (informed, seeing)]
-        return Weights.mix([fit.model for fit in fits], [share, 1 - share])
+        models = [names.steady_model(fit) if finds_names else fit.model for fit in fits]
+        return Weights.mix(models, [share, 1 - share])
 
     if finds_names:
         weights = names.keeping_names(problem, blind, corrector(taught), taught)

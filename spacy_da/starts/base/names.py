@@ -26,12 +26,14 @@ _PER_LOG_ODDS = 1.3  # further trust in a type, for each unit of the log-odds th
 _DOUBT = 0.2  # the errors that the base is taken to make, for one hit, before any are counted
 _UNTAUGHT = 8.0  # with no labels at all, nothing speaks against the base
 _MARGIN = 5.0  # by which an entity must lead in training, while O needs none
-_FOR_OUTSIDE = 1.2  # the margin teaches weak cues for entities, and this undoes its false alarms
+# The margin teaches weak cues for entities. A bias for O undoes its false alarms, and the base's.
+_FOR_OUTSIDE, _FOR_OUTSIDE_IF_BASE_FINDS = 1.0, 1.3
+_REPEATS, _FEW_TEXTS = 4, 500  # a fit of so few texts depends on their order, so it is repeated
 
 # The student learns from the corrected labels of the unlabelled text.
 _SURE = 0.8  # a less probable label is left unknown
 _STUDENT_SHARE, _STUDENT_TOKENS, _STUDENT_EPOCHS, _STUDENT_DROPOUT = 0.5, 100_000, 3, 0.5
-_TARGET_WEIGHT = 3.0
+_STUDENT_RATE, _TARGET_WEIGHT = 0.5, 3.0
 
 
 def prepared(problem: Problem) -> Problem:
@@ -49,6 +51,13 @@ def first_trust(problem: Problem) -> Weights:
     weights = trusting(problem, np.where(problem.classes == OUTSIDE, _FIRST_OUTSIDE, _FIRST_ENTITY))
     _lean_on_names(problem, weights, _FIRST_NAME, 0.0)
     return weights
+
+
+def steady_model(problem: Problem) -> Weights:
+    """The mean of several fits, each in another order."""
+    repeats = _REPEATS if 0 < len(problem.target) < _FEW_TEXTS else 1
+    fits = [problem.with_optimizer(seed=problem.seed * repeats + n) for n in range(repeats)]
+    return Weights.mix([fit.model for fit in fits], [1 / repeats] * repeats)
 
 
 def keeping_names(problem: Problem, blind: Problem, corrector: Weights, taught: ndarray) -> Weights:
@@ -69,7 +78,8 @@ def keeping_names(problem: Problem, blind: Problem, corrector: Weights, taught: 
         fits = [corrector, _student(blind, teacher, labelled)]
         corrector = Weights.mix(fits, [1 - _STUDENT_SHARE, _STUDENT_SHARE])
     weights = leaning(corrector, _KEEP)
-    weights.sparse[problem.featurizer.bias, OUTSIDE] += problem.temperature * _FOR_OUTSIDE
+    bias = _FOR_OUTSIDE_IF_BASE_FINDS if (base_codes(problem) != OUTSIDE).any() else _FOR_OUTSIDE
+    weights.sparse[problem.featurizer.bias, OUTSIDE] += problem.temperature * bias
     return weights
 
 
@@ -115,4 +125,5 @@ def _student(blind: Problem, teacher: Problem, labelled: ndarray) -> Weights:
     sure = marginals[np.arange(len(path)), path] >= _SURE
     student = with_guesses(blind, text, np.where(sure, path, UNKNOWN))
     student = student.only(np.concatenate([labelled, text])).scaled(blind.target, _TARGET_WEIGHT)
+    student = student.with_rate(_STUDENT_RATE)
     return student.with_optimizer(epochs=_STUDENT_EPOCHS, dropout=_STUDENT_DROPOUT).model

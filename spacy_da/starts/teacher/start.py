@@ -11,7 +11,7 @@ from ...adapt.corrections import first_copies, on_copies
 from ...adapt.findings import Taught
 from ...adapt.labellers import Labeller
 from ...adapt.problem import Problem
-from ...adapt.settings import merged
+from ...adapt.settings import merged, shipped
 from ...data.records import Mention, Record
 from ...data.spacy_docs import UPOS
 from ...errors import InputError
@@ -22,6 +22,9 @@ from ..start import Build, Draft, Materials, Start
 from .teacher import Teacher
 
 TEACHER = "teacher"  # the name of the source that it labels
+# What word vectors add to a student of entities, in units of `auto.spread`. It is large, since they
+# are all that it has of the teacher's knowledge of names, and a few labels show few of those.
+VECTORS_LEAD = 3.0
 _SETS = {"pos": "tags", "ner": "doc.ents", "entity-type": "mention types", "textcat": "doc.cats"}
 
 
@@ -30,7 +33,12 @@ class TeacherStart(Start):
     given: Any  # what the user named
     nlp: Language
     label_map: Mapping[str, str]
+    has_vectors: bool  # whether the student gets word vectors
     labels_text = True
+
+    def defaults(self, task: Task) -> Mapping[str, Any]:
+        suits = self.has_vectors and task.name == "ner"
+        return shipped("starts", "teacher-vectors") if suits else {}
 
     def arguments(self) -> dict[str, Any]:
         return {"base": name_of(self.given), "distill": True}

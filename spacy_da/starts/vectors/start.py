@@ -28,6 +28,7 @@ _MIN_COVERAGE = 0.5  # vectors for fewer of the tokens are probably of another l
 @dataclass(frozen=True)
 class VectorsStart(Start):
     source: Any = None  # None stands for the base's vectors, if it has any
+    expected_lead: float = Extra.expected_lead
 
     def arguments(self) -> dict[str, Any]:
         if isinstance(self.source, Language):
@@ -55,7 +56,9 @@ class VectorsStart(Start):
             view = _stored(table, problem.data.tokens.words, settings)
         _warn_of_few_words(problem, table)
         add = partial(Problem.with_dense_view, view=view)
-        extra = Extra("word vectors", add, misleads_self_training=True)
+        extra = Extra(
+            "word vectors", add, expected_lead=self.expected_lead, misleads_self_training=True
+        )
         return replace(draft, extras=(*draft.extras, extra))
 
 
