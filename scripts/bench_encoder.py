@@ -26,6 +26,8 @@ from spacy_da.starts.encoder.view import remembering
 # Runs in either version, so it uses only the public interface. Each line it reads asks for a time.
 TIMER = """
 import json, sys, time
+import configs
+sys.modules["spacy_da.configs"] = configs  # the checkout's own, not those of the installed version
 import spacy, spacy_da, torch
 from spacy.tokens import Doc
 
