@@ -20,7 +20,7 @@ _WORD_PIECES = 12  # a longer word is read by its two ends
 _BATCH_PIECES = {"cpu": 384, "cuda": 16384, "mps": 4096}
 _PLAIN = {**PENN_BRACKETS, "``": '"', "''": '"'}
 _PROBE = ["The", "committee", "met", "in", "Geneva", "on", "12", "May", "."]
-_MAX_ROUNDING_ERROR = 0.5  # as a share of the spread of the probe's states; rounding gives 0.1
+_MAX_ROUNDING_ERROR = 0.5  # as a share of the spread of the probe's states
 
 
 class Window(NamedTuple):
