@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice, pairwise
 from typing import Any
 
 from spacy.language import Language
@@ -30,10 +31,10 @@ from .marks import (
     mark_contexts,
     straighten,
 )
-from .tokenizer import build_tokenizer
+from .tokenizer import build_tokenizer, dash_pattern
 
-MAX_WHOLE_WORDS = 2000
-_WORD_LISTS = ("enclitics", "proclitics", "whole_words", "dropped_cases")
+MAX_WHOLE_WORDS, _MAX_DASH_WORDS = 2000, 300
+_WORD_LISTS = ("enclitics", "proclitics", "whole_words", "dropped_cases", "dash_words")
 _SAMPLE_WORDS = {  # by whether a letter stands before the mark, and after it
     (True, True): ("red", "green"),
     (True, False): ("type", "2"),
@@ -53,6 +54,7 @@ class Conventions:
     proclitics: tuple[str, ...] = ()  # "l'", "qu'"
     whole_words: tuple[str, ...] = ()  # exceptions to the rules, commonest first
     dropped_cases: tuple[str, ...] = ()  # special cases of the language that the corpus cuts
+    dash_words: tuple[str, ...] = ()  # a hyphen between one of these and a capital is a dash
 
     def split(self, word: str) -> list[str]:
         """Cut one token of another tokenizer into the corpus's pieces.
@@ -91,6 +93,8 @@ class Conventions:
 
     @classmethod
     def from_json(cls, saved: Any) -> "Conventions":
+        if isinstance(saved, dict):
+            saved = {"dash_words": [], **saved}  # format 1 has none
         if not (
             isinstance(saved, dict)
             and saved.keys() == {"splits_all", "rules", *_WORD_LISTS}
@@ -111,6 +115,10 @@ class Conventions:
         return frozenset(self.whole_words)
 
     @cached_property
+    def _dashes(self) -> re.Pattern[str]:
+        return re.compile(dash_pattern(self.dash_words))
+
+    @cached_property
     def _splits_joins(self) -> bool:
         return any(splits and not context.mark for context, splits in self.rules.items())
 
@@ -120,6 +128,7 @@ class Conventions:
         if self._splits_joins or self.splits_all:
             return lambda word: self._splits_joins or not word.isalnum()
         marks = [{"'", "’"}, {"'", "’"}]  # inside a word; elsewhere
+        marks[0].update("-" if self.dash_words else "")
         for context, splits in self.rules.items():
             if splits:
                 marks[not context.is_inner].add(context.mark)
@@ -142,6 +151,8 @@ class Conventions:
                 self.splits_all or not context.is_final_period
             ):
                 cuts.update((at, at + 1))
+        for dash in self._dashes.finditer(word):
+            cuts.update(dash.span())
         if self._splits_joins:
             cuts.update(at for at, context in join_contexts(word) if self.rules.get(context))
         ends = sorted(cuts)
@@ -179,6 +190,8 @@ def infer_conventions(sources: list[list[Record]], target: list[Record], lang: s
         theirs = Evidence([], known_clitics)  # another scheme altogether
     from_sources = _rules_of(theirs)
     merged = _overrule(from_sources, _rules_of(ours))
+    if merged.rules.get(Context(LETTER, "-", LETTER)) is False:
+        merged = replace(merged, dash_words=_dash_words(ours, theirs))
 
     # A source's word is an exception only to the source's own rules: the target's may cut it.
     exceptions = _exceptions(theirs, from_sources, special_cases)
@@ -210,6 +223,18 @@ def _rules_of(evidence: Evidence) -> Conventions:
         for clitics in (evidence.enclitics, evidence.proclitics)
     )
     return Conventions(bool(evidence.splits_all()), evidence.verdicts(), enclitics, proclitics)
+
+
+def _dash_words(*evidence: Evidence) -> tuple[str, ...]:
+    """Words that a lone hyphen follows more often than a joined one with a capital after it."""
+    leads: Counter[str] = Counter()
+    for some in evidence:
+        leads.update({word: n for (word, mark), n in some.pairs.items() if mark == "-"})
+        for word, times in some.words.items():
+            for first, second in pairwise(word.split("-")):
+                leads[first] -= times * second[:1].isupper()
+    words = (word for word, lead in leads.most_common() if lead > 0 and word.isalnum())
+    return tuple(islice((word for word in words if not word.islower()), _MAX_DASH_WORDS))
 
 
 def _overrule(source: Conventions, target: Conventions) -> Conventions:

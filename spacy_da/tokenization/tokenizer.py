@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from itertools import accumulate, islice
 from typing import TYPE_CHECKING, Any
 
+from spacy.lang.char_classes import ALPHA_UPPER
 from spacy.language import Language
 from spacy.symbols import ORTH
 from spacy.tokenizer import Tokenizer
@@ -79,6 +80,7 @@ def _affix_patterns(nlp: Language, conventions: "Conventions") -> tuple[str, str
         [f"^{_any_of(conventions.proclitics)}(?={_letter()})"] if conventions.proclitics else []
     )
     enclitics = [f"(?<=.){_any_of(conventions.enclitics)}$"] if conventions.enclitics else []
+    dashes = [dash_pattern(conventions.dash_words)] if conventions.dash_words else []
     kept_openings, kept_inside = (
         where(False, lambda c: c.left == EDGE),
         where(False, lambda c: c.is_inner),
@@ -93,8 +95,17 @@ def _affix_patterns(nlp: Language, conventions: "Conventions") -> tuple[str, str
             proclitics + where(True, lambda c: c.left == EDGE), kept_openings, base_prefix, "^"
         ),
         _combine(enclitics + where(True, lambda c: c.right == EDGE), kept_endings, base_suffix),
-        _combine(where(True, lambda c: c.is_inner), kept_inside, base_infix),
+        _combine(dashes + where(True, lambda c: c.is_inner), kept_inside, base_infix),
     )
+
+
+def dash_pattern(words: Iterable[str]) -> str:
+    """A hyphen after one of the words, and before a capital."""
+    by_length: dict[int, list[str]] = defaultdict(list)  # a look-behind has one length
+    for word in words:
+        by_length[len(word)].append(re.escape(word))
+    behind = "|".join(rf"(?<=\b(?:{'|'.join(some)})-)" for some in by_length.values())
+    return f"-(?=[{ALPHA_UPPER}])(?:{behind})" if behind else "(?!)"
 
 
 def _combine(split: list[str], kept: list[str], base: str, anchor: str = "") -> str:

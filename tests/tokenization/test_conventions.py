@@ -209,3 +209,13 @@ def test_running_text_of_real_corpora(shared, name, floor):
         found += len(gold & {(token.idx, token.text) for token in nlp(record.text)})
         total += len(words)
     assert found / total >= floor
+
+
+def test_a_hyphen_is_a_dash_after_the_words_that_the_corpus_has_dashes_after():
+    names = corpus("Vidal-Quadras and Jean-Luc saw a well-known red-green team .")
+    found = infer_conventions([names + corpus("SOCCER - Results .", times=2)], [], "en")
+    text = "SOCCER-Genoa beat Vidal-Roca and SOCCER-mad fans"
+    expected = "SOCCER - Genoa beat Vidal-Roca and SOCCER-mad fans"
+    assert tokens(matched(found), text) == expected
+    assert " ".join(piece for word in text.split() for piece in found.split(word)) == expected
+    assert Conventions.from_json(found.to_json()) == found
