@@ -1,6 +1,6 @@
 """The default command against our baseline and the peer, and how true its verdicts are.
 
-    python scripts/bench_auto.py CORPORA --split test [--seeds 3] [--cases pairs|skewed|same]
+    python scripts/bench_auto.py CORPORA --split test [--seeds 3] [--vectors V] [--cases KIND]
 
 The targets in names/ have no source, so they adapt `--base`. `skewed` resamples each textcat
 target to 90/10, both ways. `same` makes the first half of a target's train file the source, and
@@ -60,18 +60,19 @@ def targets(options: Namespace, seed: int) -> Iterator[Pair]:
             yield open_pair(options.corpora, target, [], options.split, seed)
 
 
-def job_for(pair: Pair, few: bool, seed: int, base: str) -> Job:
-    return prepare(Request.of(**pair.data(few), base=None if pair.sources else base, seed=seed))
+def job_for(pair: Pair, few: bool, seed: int, options: Namespace) -> Job:
+    base = None if pair.sources else options.base
+    return prepare(Request.of(**pair.data(few), base=base, vectors=options.vectors, seed=seed))
 
 
 def points(counts: np.ndarray) -> float:
     return 100 * float(score(counts.sum(axis=0)))
 
 
-def run(pair: Pair, few: bool, seed: int, base: str) -> dict:
+def run(pair: Pair, few: bool, seed: int, options: Namespace) -> dict:
     """The scores of `auto`, `baseline` and what the user had, and the seconds up to the verdict."""
     began = time.process_time()
-    job = job_for(pair, few, seed, base)
+    job = job_for(pair, few, seed, options)
     solution = solve(job, "auto")
     seconds, nlp = time.process_time() - began, finished_pipeline(job, solution.problem)
     matches = predict_matches(nlp, job.request.task, pair.scored, probabilities=True)
@@ -85,12 +86,12 @@ def run(pair: Pair, few: bool, seed: int, base: str) -> dict:
     }
 
 
-def score_with_more_labels(pair: Pair, more: int, seed: int, base: str) -> float:
+def score_with_more_labels(pair: Pair, more: int, seed: int, options: Namespace) -> float:
     known = {record.text for record in pair.few}
     added = random.Random(seed).sample([r for r in pair.train if r.text not in known], more)
     known.update(record.text for record in added)
     unlabeled = [record for record in pair.unlabeled if record.text not in known]
-    job = job_for(replace(pair, few=pair.few + added, unlabeled=unlabeled), True, seed, base)
+    job = job_for(replace(pair, few=pair.few + added, unlabeled=unlabeled), True, seed, options)
     return points(counts_on(job, solve(job, "auto", judge=False).problem, pair.scored))
 
 
@@ -102,15 +103,13 @@ def all_runs(options: Namespace) -> list[dict]:
         named = (case for p in targets(options, seed) for case in cases(p, options.cases, seed))
         for name, pair in named:
             for labels in options.labels if pair.sources else {"few"} & {*options.labels}:
-                key, few = (
-                    f"{options.split} {options.cases} {name} {labels} {seed}",
-                    labels == "few",
-                )
-                found = done[key] = done.get(key) or run(pair, few, seed, options.base)
+                key = f"{options.split} {options.cases} {options.vectors} {name} {labels} {seed}"
+                few = labels == "few"
+                found = done[key] = done.get(key) or run(pair, few, seed, options)
                 forecast = seed < options.forecasts and found["verdict"]["forecast"]
                 if forecast and "more" not in found:
                     more = forecast["more"]
-                    found["more"] = score_with_more_labels(pair, more, seed, options.base)
+                    found["more"] = score_with_more_labels(pair, more, seed, options)
                 if log:
                     log.write_text(json.dumps(done))
                 peer = pair.peer.get("peer_with_few" if few else "peer_source_only", "")
@@ -178,6 +177,7 @@ def main() -> None:
     arguments.add_argument("--cases", choices=["pairs", "skewed", "same"], default="pairs")
     arguments.add_argument("--labels", nargs="+", choices=["none", "few"], default=["none", "few"])
     arguments.add_argument("--base", default="en_core_web_sm")
+    arguments.add_argument("--vectors")
     arguments.add_argument("--forecasts", type=int, default=0, help="seeds to check forecasts on")
     arguments.add_argument("--log", type=Path)
     options = arguments.parse_args()

@@ -1,9 +1,9 @@
-"""Tagging, decoding, loading and compiling, beside CRFsuite and an earlier version of this package.
+"""Tagging, decoding, loading, compiling and `auto`, beside CRFsuite and an earlier version.
 
-    python scripts/bench_engine.py CORPORA --release CHECKOUT [--parts docs types load cold]
+    python scripts/bench_engine.py CORPORA --release CHECKOUT [--parts docs types cold load auto]
 
 CHECKOUT holds the earlier version's sources. The sides take turns, and each figure is the median
-of their CPU times.
+of their CPU times, or for `auto` of their elapsed times.
 """
 
 import compileall
@@ -22,7 +22,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import spacy
-from pairs import load, parser, path_of, print_header, print_row
+from pairs import load, parser, path_of, print_header, print_row, read_rows
 from peer import Peer
 from spacy.tokens import Doc
 
@@ -71,6 +71,16 @@ class Version:
     def compile_time(self, source: Path) -> float:
         shutil.rmtree(self.folder / "cache", ignore_errors=True)
         return self.train(source) - self.train(source)
+
+    def adapt(self, corpora: Path, target: str) -> float:
+        """The elapsed seconds of the default command, with `few`."""
+        sources = next(row["sources"] for row in read_rows(corpora) if row["target"] == target)
+        inputs = [("source", source, "train") for source in sources.split(",")]
+        inputs += [("target", target, "few"), ("unlabeled", target, "unlabeled")]
+        flags = [f"--{flag}={path_of(corpora.resolve(), *where)}" for flag, *where in inputs]
+        began = time.perf_counter()
+        self.run("-m", "spacy_da", "train", "adapted", "--task=ner", "--threads=2", *flags)
+        return time.perf_counter() - began
 
     def load_cost(self) -> list[float]:
         return list(map(float, self.run("-c", LOADING, "model").split()))
@@ -157,13 +167,23 @@ def bench_cold(corpora: Path, versions: list[Version]) -> None:
     share_row("time that a cold compile cache adds to `train`", ours, theirs, "{:.1f} s")
 
 
+def bench_auto(corpora: Path, versions: list[Version]) -> None:
+    for target in "ner/ai", "gene/human":
+        sides = [partial(version.adapt, corpora, target) for version in versions]
+        if target == "ner/ai":
+            in_turns(sides, 1)  # fills the cache of kernels
+        ours, theirs = in_turns(sides, 3)
+        name = f"`train --threads 2` with `few` on {target}, against the release"
+        print_row(name, f"{ours:.1f} s", f"{theirs:.1f} s", f"{theirs / ours:.1f}x as fast")
+
+
 def share_row(name: str, ours: float, theirs: float, form: str) -> None:
     name += ", against the release"
     print_row(name, form.format(ours), form.format(theirs), f"{ours / theirs:.0%}")
 
 
 ALONE = {"docs": bench_docs, "types": bench_types}
-AGAINST_RELEASE = {"cold": bench_cold, "load": bench_load}
+AGAINST_RELEASE = {"cold": bench_cold, "load": bench_load, "auto": bench_auto}
 
 
 def main() -> None:
@@ -173,7 +193,7 @@ def main() -> None:
     options = arguments.parse_args()
     compared = [bench for part, bench in AGAINST_RELEASE.items() if part in options.parts]
     if compared and options.release is None:
-        arguments.error("the parts cold and load need --release")
+        arguments.error("the parts cold, load and auto need --release")
     print_header("measure", "ours", "against", "ratio")
     with TemporaryDirectory() as scratch:
         for part in filter(ALONE.get, options.parts):

@@ -65,7 +65,8 @@ def match_all(
     if task.name != "ner":
         return matches
     scored = {item.label for found in matches for item in found.gold}
-    scored.update(*(pipe.labels for _, pipe in nlp.pipeline if isinstance(pipe, Component)))
+    ours = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, Component)]
+    scored.update(*(pipe.labels for pipe in ours if pipe.domain != "base"))
     for found in matches:
         found.unscored.update(item for item in found.predicted if item.label not in scored)
         found.predicted.difference_update(found.unscored)

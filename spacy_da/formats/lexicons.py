@@ -76,6 +76,7 @@ def read_lexicons(
         own = options.for_input("lexicon", label, path)
         text = _read_text(path, own.encoding) if path is not None else "\n".join(map(str, given))
         count, default = 0, label or f"{NAMELESS}{n}"
+        firsts, others = set[str](), set[str]()
         for number, cells in _rows(text, path):
             entry, *labels = list(filter(None, map(str.strip, cells))) or [""]
             is_header = (
@@ -94,6 +95,13 @@ def read_lexicons(
             for name in labels or [default]:
                 entries[own.label_map.get(name, name)].append(entry)
             count += 1
+            firsts.add(entry)
+            others.update(labels)
+        if len(firsts) < min(count, len(others)) / 1.5:
+            raise InputError(
+                f"The first column of the lexicon {path} repeats a few values, such as "
+                f"{min(firsts)[:60]!r}, as labels do. Put each entry first, and then its label."
+            )
         if not count:
             raise InputError(f"The lexicon {path or label} holds no entries.")
         digest = hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()

@@ -178,6 +178,8 @@ class Reading:
                 logger.warning("%s: %s: %s", name, what, f"{number:,}")
         if doubt := next(filter(None, self._doubts.values()), None):
             raise InputError(doubt)
+        if self.task in SPAN_TASKS:
+            _refuse_word_tags(name, self.labels)
         was_read = self._first_unlabelled or len(self._renamed) > 1
         if self.labelled and was_read and not (texts if self.task == "ner" else labels):
             raise InputError(f"{self._first_unlabelled or name}: {self._missing_labels()}")
@@ -319,6 +321,16 @@ class Reading:
                     "these are words or ids, choose the labels with --column."
                 )
         return self._renamed[given]
+
+
+def _refuse_word_tags(name: str, types: set[str]) -> None:
+    """One type may be called B-cell, but several with such prefixes are tags of single words."""
+    tags = sorted(label for label in types if label.startswith(("B-", "I-")))
+    if len(tags) > 1 and (len(tags) == len(types) or len({tag[2:] for tag in tags}) < len(tags)):
+        raise InputError(
+            f"{name}: the spans have the labels {tags[0]} and {tags[1]}, which tag single words. "
+            "Join each entity's words into one span, labelled with its type alone."
+        )
 
 
 def _length(record: Record) -> int:

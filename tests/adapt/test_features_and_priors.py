@@ -83,7 +83,8 @@ def test_likeness_recovers_the_shares_that_the_text_was_mixed_in():
 @pytest.mark.parametrize("domain", ["a", "b"])
 def test_a_few_labels_turn_the_mixture_to_the_source_that_agrees(domain):
     sources, text = {"a": planted("a", 0), "b": planted("b", 1)}, [document("fast")]
-    solved = run("mixture", problem_of("textcat", sources, planted(domain, 2)[:40], text))
+    target = [document(f"{r.text} indeed", r.label) for r in planted(domain, 2)[:40]]
+    solved = run("mixture", problem_of("textcat", sources, target, text))
     assert predicted(solved) == ["pos" if domain == "a" else "neg"]
 
 

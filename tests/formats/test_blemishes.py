@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from summaries import classes, entities, jsonl
 
+from spacy_da import InputError
 from spacy_da.formats import ReadOptions, read
 from spacy_da.formats.inputs import name_sources
 from spacy_da.formats.lexicons import read_lexicons
@@ -119,3 +120,19 @@ def test_a_lexicon_as_a_spreadsheet_saves_it(tmp_path, content):
 def test_accents_are_the_same_however_they_were_typed(load):
     row = {"text": "Zoe\u0308 and Al", "entities": [["Zo\xeb", "No\xebl"], ["Al", "Noe\u0308l"]]}
     assert entities(load(jsonl(row), "a.jsonl")) == [["Zoe\u0308=No\xebl", "Al=No\xebl"]]
+
+
+def test_a_lexicon_with_its_labels_first_is_refused(tmp_path):
+    (tmp_path / "a.tsv").write_text("LOC\tParis\nLOC\tRome\nORG\tIBM\nORG\tUN\n")
+    with pytest.raises(InputError, match="Put each entry first"):
+        read_lexicons(tmp_path / "a.tsv", ReadOptions(), [])
+    (tmp_path / "b.tsv").write_text("Paris\tLOC\tPER\tORG\nRome\tLOC\n")
+    assert len(read_lexicons(tmp_path / "b.tsv", ReadOptions(), [])) == 3
+
+
+def test_spans_that_carry_the_tags_of_single_words_are_refused(load):
+    row = {"text": "New York", "entities": [[0, 3, "B-LOC"], [4, 8, "I-LOC"]]}
+    with pytest.raises(InputError, match="B-LOC and I-LOC"):
+        load(jsonl(row), "a.jsonl")
+    row = {"text": "Raji binds", "entities": [[0, 4, "B-cell"]]}
+    assert entities(load(jsonl(row), "b.jsonl")) == [["Raji=B-cell"]]

@@ -19,6 +19,7 @@ from spacy_da.pipeline.storage import load_model
 from spacy_da.tagging.worker import Order, Worker
 
 KINDS = [*COMPONENTS, "ner-on-base"]
+RELEASED = sorted(path.parent for path in SAVED.parent.glob("format-*/*/config.cfg"))
 
 # Stops a save at each of its calls to the file system in turn, then fills the disk.
 INTERRUPTED_SAVES = """
@@ -106,16 +107,16 @@ def test_train_overwrites_only_a_pipeline(tmp_path, names):
     assert {p.name: p.read_text() for p in tmp_path.iterdir()} == dict.fromkeys(names, "mine")
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_pipelines_of_format_1_tag_as_they_did(kind):
-    worker = Worker(Order(str(SAVED / kind), probabilities=True))
-    stream = io.StringIO()
-    write(worker.tag(list(worker.read(SAVED / "input.jsonl", None))), stream, worker.task.name)
+@pytest.mark.parametrize("saved", RELEASED, ids=lambda path: "/".join(path.parts[-2:]))
+def test_released_pipelines_tag_as_they_did(saved):
+    worker = Worker(Order(str(saved), probabilities=True))
+    stream, records = io.StringIO(), list(worker.read(saved.with_name("input.jsonl"), None))
+    write(worker.tag(records), stream, worker.task.name)
 
     def parsed(text, parse_float):
         return [json.loads(line, parse_float=parse_float) for line in text.splitlines()]
 
-    expected = (SAVED / f"{kind}.jsonl").read_text("utf-8")
+    expected = saved.with_suffix(".jsonl").read_text("utf-8")
     roughly = parsed(expected, lambda number: pytest.approx(float(number), abs=1e-3))
     assert parsed(stream.getvalue(), float) == roughly
 

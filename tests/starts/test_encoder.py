@@ -141,7 +141,7 @@ def test_an_encoder_that_has_changed_or_gone_is_refused(tiny_encoder, data, tmp_
 
 
 def test_mistakes_are_found_before_anything_is_loaded(data, monkeypatch):
-    with pytest.raises(InputError, match="add --encoder"):
+    with pytest.raises(InputError, match="or --encoder MODEL"):
         spacy_da.train(task="pos", distill=True, **data)
     with pytest.raises(InputError, match="add --unlabeled"):
         spacy_da.train(task="pos", encoder="any", distill=True, source=data["source"])
