@@ -24,7 +24,8 @@ def open_noisy(corpora: Path, labeller: str, split: str, seed: int) -> Pair:
         return replace(pair, scored=load(corpora, DOMAIN, "test"))
     first, end = (len(clean) * ((seed - 1) % 5 + k) // 5 for k in (0, 1))
     drawn = pair.redrawn(clean[:first] + clean[end:], seed)
-    return replace(drawn, sources={labeller: noisy[:first] + noisy[end:]}, scored=clean[first:end])
+    sources = {labeller: noisy[:first] + noisy[end:]}
+    return replace(drawn, sources=sources, unlabeled=[], scored=clean[first:end])
 
 
 def main() -> None:

@@ -1,9 +1,11 @@
-"""Refusing an output that would replace an input, or be read as part of one."""
+"""Keeping an output from replacing an input or the user's work, or being read as an input."""
 
 import os
+import shutil
 import stat
 import sys
 from collections.abc import Iterable
+from itertools import count
 from pathlib import Path
 from typing import IO, Any
 
@@ -35,6 +37,15 @@ def check_output(output: str | os.PathLike[str], inputs: Iterable[Any]) -> None:
                 f"{name} lies in the input folder {given}, and would be read as part of it. "
                 "Write it outside that folder."
             )
+
+
+def keep_copy(output: str) -> Path | None:
+    """Copy a file that is about to be replaced to NAME.1.bak, or the next free number."""
+    path = Path(output).expanduser()
+    if not path.is_file() or not path.stat().st_size:
+        return None
+    names = (path.with_name(f"{path.name}.{number}.bak") for number in count(1))
+    return Path(shutil.copy2(path, next(name for name in names if not name.exists())))
 
 
 def _identity(file: str | os.PathLike[str] | IO[str]) -> tuple[int, int] | None:

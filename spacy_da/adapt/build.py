@@ -13,7 +13,7 @@ from ..features.spans import find_connectors
 from ..tasks import Task
 from .corrections import with_corrections
 from .data import Corpora, Data, tags_of, to_codes, to_tokens
-from .partial import doubt_unmarked_types
+from .partial import fill_in_unmarked_types
 from .problem import IGNORED, TARGET, UNLABELED, Problem
 from .settings import Settings
 
@@ -70,7 +70,7 @@ def build_problem(
         seed,
     )
     if any(record.only_types is not None for record in records):
-        problem = doubt_unmarked_types(problem, [record.only_types for record in records])
+        problem = fill_in_unmarked_types(problem, [record.only_types for record in records])
     problem = with_corrections(problem)
     return problem.penalised(_idf(problem) ** -2) if settings.fit.idf else problem
 

@@ -43,7 +43,8 @@ def calibrate(held_out: HeldOut) -> tuple[Calibration, Calibrated] | None:
 
     by_fold = zip(posteriors, held_out.paths, strict=True)
     chosen = np.concatenate([p.of_spans(*find_entities(problem.labels, way)) for p, way in by_fold])
-    counts = task.counts(problem.labels, gold, path)[find_entities(problem.labels, path)[0]]
+    firsts = find_entities(problem.labels, path)[0]
+    counts = problem.instance_counts(held_out.sequences, path)[firsts]
     right, judged = counts[:, :2].T.astype(bool)
     chosen, right = chosen[judged], right[judged]
     if len(right) < MIN_PREDICTIONS:

@@ -39,6 +39,14 @@ class Corpora:
 
 
 @dataclass(frozen=True, eq=False)
+class Marking:
+    """Where inputs mark only some entity types. See adapt.partial."""
+
+    scored: ndarray  # (S, classes): whether a sequence's input marks the class
+    filled_in: ndarray  # (N,): whether a model's guess has replaced the label O
+
+
+@dataclass(frozen=True, eq=False)
 class Data:
     """What no step changes. It holds no gold labels, so a step cannot see those that are hidden."""
 
@@ -51,6 +59,7 @@ class Data:
     guessed_sources: tuple[int, ...] = ()  # the numbers of Corpora.guessed_sources
     labellers: Mapping[int, Labeller] = field(default_factory=dict)  # see adapt.corrections
     documents: Sequence[str | None] = ()  # each text's, where the input marks them
+    marking: Marking | None = None
 
     def documents_of(self, sequences: ndarray) -> ndarray | None:
         return document_numbers([self.documents[text] for text in self.records[sequences]])

@@ -42,6 +42,7 @@ class Reason(Enum):
     """Why a recipe was used."""
 
     NAMED = auto()
+    NAMED_IDLE = auto()  # the named recipe changed nothing
     SUITS_START = auto()
     NO_TARGET_DATA = auto()
     LITTLE_TARGET_DATA = auto()

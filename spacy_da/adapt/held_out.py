@@ -13,6 +13,7 @@ from ..pipeline.retyper import Decoded, Retyper
 from ..progress import stage
 from .corrections import RECURRING
 from .parallel import side_by_side
+from .partial import marks_only_entities
 from .problem import IGNORED, Problem
 
 MIN_LABELLED = 10  # with fewer distinct target texts, cross-validation says nothing
@@ -135,6 +136,8 @@ class CrossValidation:
 
 
 def can_cross_validate(problem: Problem) -> bool:
+    if marks_only_entities(problem, problem.target):
+        return False
     return len(target_folds(problem, 10 * MIN_LABELLED)) >= MIN_LABELLED
 
 

@@ -19,6 +19,7 @@ from ..features.views import CodeView
 from ..pipeline.calibration import Calibration
 from ..pipeline.retyper import Decoded, Retyper
 from ..progress import stage
+from ..tasks.entities import OUTSIDE
 from .caching import Once, SharedResults
 from .data import RUN, Data
 
@@ -354,9 +355,20 @@ class Problem:
         assert posterior is not None
         return path, posterior.marginals
 
+    def instance_counts(self, sequences: ndarray, predicted: ndarray) -> ndarray:
+        """(instances, 3) correct, predicted and gold items, against the labels that were given."""
+        instances, marking = self.tokens(sequences), self.data.marking
+        gold = self.codes[instances]
+        if marking is None:
+            return self.data.task.counts(self.labels, gold, predicted)
+        gold = np.where(marking.filled_in[instances], OUTSIDE, gold)
+        counts = self.data.task.counts(self.labels, gold, predicted)
+        owners = np.repeat(sequences, self.lengths[sequences])
+        counts[:, 1] &= marking.scored[owners, self.classes[predicted]]
+        return counts
+
     def counts(self, sequences: ndarray, predicted: ndarray) -> ndarray:
-        """(sequences, 3) correct, predicted and gold items, against this problem's labels."""
-        gold = self.codes[self.tokens(sequences)]
-        counts = self.data.task.counts(self.data.labels, gold, predicted)
+        """(sequences, 3): the same, summed over each sequence."""
+        counts = self.instance_counts(sequences, predicted)
         summed = np.concatenate([np.zeros((1, 3)), np.cumsum(counts, axis=0)])
         return np.diff(summed[self.starts(sequences)], axis=0)

@@ -12,6 +12,7 @@ from ..adapt.forecast import forecast, on_new_text
 from ..adapt.held_out import HeldOut
 from ..adapt.labellers import Labeller
 from ..adapt.methods.fine_tune import fine_tune
+from ..adapt.partial import marks_only_entities
 from ..adapt.problem import Problem
 from ..adapt.weighting import uneven_weights
 from ..features.attributes import hash_words
@@ -39,6 +40,8 @@ def assess(
     incumbent = Incumbent("source model" if len(plain.source) else "baseline")
     if labeller is not None:
         incumbent = Incumbent(labeller.kind, labeller.name)
+    elif choice.held_out is not None and (labeller := _best_labeller(plain)):
+        incumbent = Incumbent("source labels", labeller.name)
     expected, regressions, outlook = None, [], None
     if (held_out := choice.held_out) is not None:
         sequences, before = held_out.sequences, _earlier_path(plain, choice, labeller)
@@ -69,7 +72,19 @@ def assess(
         findings=(*choice.findings, *findings, *notes, *weights),
         word_shift=choice.shift,
         out_of_time=choice.out_of_time,
+        only_entities_known=marks_only_entities(plain, plain.target),
     )
+
+
+def _best_labeller(problem: Problem) -> Labeller | None:
+    """Among the sources that labelled all the texts which the target corrects."""
+    target = problem.target[problem.has_label(problem.codes)[problem.target]]
+    scores = {
+        labeller: score(problem.counts(target, labeller.codes[problem.tokens(target)]).sum(axis=0))
+        for labeller in problem.data.labellers.values()
+        if problem.has_label(labeller.codes)[target].all()
+    }
+    return max(scores, key=lambda labeller: float(scores[labeller]), default=None)
 
 
 def _earlier_path(plain: Problem, choice: Choice, labeller: Labeller | None) -> ndarray | None:
@@ -83,9 +98,10 @@ def _earlier_path(plain: Problem, choice: Choice, labeller: Labeller | None) -> 
     return choice.held_out_baseline.path if choice.held_out_baseline else None
 
 
-def _by_class(problem: Problem, gold: ndarray, path: ndarray) -> ndarray:
+def _by_class(problem: Problem, sequences: ndarray, path: ndarray) -> ndarray:
     """(classes, 3): the correct, predicted and gold items of each class."""
-    counts, classes = problem.data.task.counts(problem.labels, gold, path), problem.classes
+    counts, classes = problem.instance_counts(sequences, path), problem.classes
+    gold = problem.codes[problem.tokens(sequences)]
     columns = (
         np.bincount(classes[labels], counts[:, column] * (labels >= 0), classes.max() + 1)
         for column, labels in enumerate([gold, path, gold])
@@ -95,9 +111,8 @@ def _by_class(problem: Problem, gold: ndarray, path: ndarray) -> ndarray:
 
 def _regressions(held_out: HeldOut, before: ndarray) -> list[Regression]:
     """The labels whose F1 fell, the worst first."""
-    problem = held_out.truth
-    gold = problem.codes[problem.tokens(held_out.sequences)]
-    old, new = (_by_class(problem, gold, path) for path in (before, held_out.path))
+    problem, sequences = held_out.truth, held_out.sequences
+    old, new = (_by_class(problem, sequences, path) for path in (before, held_out.path))
     rows = zip(problem.data.task.classes(problem.labels)[0], old, new, strict=True)
     found = [
         Regression(name, float(score(was)), float(score(now)), int(now[2]))
@@ -113,6 +128,8 @@ def _on_unseen_names(held_out: HeldOut, before: ndarray) -> list[Regression]:
     gold, tokens = problem.codes[instances], problem.data.tokens
     words = hash_words(tokens.words)[tokens.ids[instances]]
     firsts, ends = find_entities(problem.labels, gold)
+    is_given = problem.instance_counts(held_out.sequences, before)[firsts, 2]
+    firsts, ends = firsts[is_given], ends[is_given]
     names = [words[first:end].tobytes() for first, end in zip(firsts, ends, strict=True)]
     folds = np.searchsorted(np.cumsum(list(map(len, held_out.paths))), firsts, "right")
     n_folds = Counter(name for name, _ in set(zip(names, folds.tolist(), strict=True)))
@@ -120,7 +137,7 @@ def _on_unseen_names(held_out: HeldOut, before: ndarray) -> list[Regression]:
     if len(unseen) < _MIN_SUPPORT:
         return []
     was, now = (
-        float(problem.data.task.counts(problem.labels, gold, path)[unseen, 0].mean())
+        float(problem.instance_counts(held_out.sequences, path)[unseen, 0].mean())
         for path in (before, held_out.path)
     )
     return [Regression(None, was, now, len(unseen))] if was - now >= _MIN_DROP else []

@@ -7,6 +7,7 @@ import numpy as np
 from numpy import ndarray
 from scipy.sparse import csr_array
 
+from ..adapt.corrections import first_copies
 from ..adapt.extras import Extra, with_extras
 from ..adapt.findings import VectorsCover
 from ..adapt.labellers import Labeller
@@ -83,7 +84,10 @@ def vector_coverage(problem: Problem, extras: Sequence[Extra]) -> VectorsCover |
 
 
 def _unseen_words(problem: Problem) -> dict[str, Any]:
-    seen, wanted = problem.word_counts(problem.source), problem.word_counts(problem.target_text)
+    # Several sources may be labellers of the same texts, which then count once.
+    holders = problem.parts[first_copies(problem, problem.source)[problem.source]]
+    distinct = problem.source[holders == problem.parts[problem.source]]
+    seen, wanted = problem.word_counts(distinct), problem.word_counts(problem.target_text)
     new = wanted * (seen == 0)
     commonest = np.argsort(-new, kind="stable")[: min(_SHOWN, np.count_nonzero(new))]
     return {

@@ -24,8 +24,13 @@ class Answer(StrEnum):
 class Incumbent:
     """What the user had before: their base, a labeller, or a model that is not adapted."""
 
-    kind: Literal["base", "labeller", "source model", "baseline"]
+    kind: Literal["base", "labeller", "source labels", "source model", "baseline"]
     name: str = ""
+
+    @property
+    def for_new_text(self) -> "Incumbent":
+        """A source's labeller cannot be run, so a model of its labels stands in for it."""
+        return Incumbent("source model") if self.kind == "source labels" else self
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,7 @@ class Verdict:
     findings: tuple[Finding, ...] = ()
     word_shift: float | None = None
     out_of_time: bool = False
+    only_entities_known: bool = False  # whether the target's other words are all unknown
     uses_start: bool = False  # whether the model builds on a base, an encoder or an extra
     is_student: bool = False  # whether the saved model learnt from the one that was measured
     wants_text: bool = False  # whether unlabelled text was not given, and would be used

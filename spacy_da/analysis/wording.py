@@ -18,11 +18,13 @@ _SHOWN = 5  # the most labels that a sentence lists
 _INCUMBENTS = {
     "base": "the base pipeline {name}",
     "labeller": "the labels of {name}",
+    "source labels": "the labels of {name}",
     "source model": "a model trained on the source alone",
     "baseline": "a plain model trained on your labels alone",
 }
 _REASONS = {
     Reason.NAMED: "you named it",
+    Reason.NAMED_IDLE: "the method that you named changes nothing on this task and data",
     Reason.SUITS_START: "it suits the starting point",
     Reason.NO_TARGET_DATA: "there is no target data to adapt to",
     Reason.LITTLE_TARGET_DATA: "there is too little target data to judge by",
@@ -57,8 +59,9 @@ def chosen(verdict: Verdict) -> str:
     return "a blend of " + ", ".join(f"{name} ({s:.0%})" for name, s in verdict.blend.items())
 
 
-def incumbent(verdict: Verdict) -> str:
-    return _INCUMBENTS[verdict.incumbent.kind].format(name=verdict.incumbent.name)
+def incumbent(verdict: Verdict, on_new_text: bool = False) -> str:
+    earlier = verdict.incumbent.for_new_text if on_new_text else verdict.incumbent
+    return _INCUMBENTS[earlier.kind].format(name=earlier.name)
 
 
 def sentences(verdict: Verdict) -> list[str]:
@@ -84,7 +87,8 @@ def _texts(task: Task) -> str:
 def _against(estimate: Estimate, verdict: Verdict) -> str:
     if verdict.is_its_own_incumbent:
         return ""
-    return f", against {_points(estimate.baseline)} for {incumbent(verdict)}"
+    earlier = incumbent(verdict, on_new_text=estimate is verdict.on_test)
+    return f", against {_points(estimate.baseline)} for {earlier}"
 
 
 def _expectation(verdict: Verdict) -> str:
@@ -134,6 +138,8 @@ def _losses(verdict: Verdict) -> Iterator[str]:
 def _lack(verdict: Verdict) -> str:
     if not verdict.sizes.target:
         return "without target labels"
+    if verdict.only_entities_known:
+        return "from labels that know no word to be outside an entity"
     if verdict.out_of_time:
         return "within the budget"
     if verdict.reason is Reason.NAMED and verdict.sizes.target >= MIN_LABELLED:

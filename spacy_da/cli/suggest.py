@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from ..errors import InputError
-from ..overwriting import check_output
+from ..overwriting import check_output, keep_copy
 from . import options as o
 from .display import progress_bars
 from .reading import reads_files
@@ -64,9 +64,16 @@ def suggest(
     check_output(output, [text, *target_paths(nlp)])
     options, excluded = ReadOptions(**reading), [Path(path) for path in exclude or ()]
     records = suggest_records(nlp, chosen, text, n, seed, options, excluded, sentences)
+    if output != "-" and (copy := keep_copy(output)):
+        logger.warning(
+            "%s was there already, and may hold corrections. It is kept as %s.", output, copy
+        )
     with nullcontext() if output == "-" else progress_bars():  # they would cover the output
         count = write(records, output, chosen.name, format=output_format, nlp=nlp)
     if output != "-":
         logger.info(
-            "Wrote %s examples. Correct their labels, then train with --target %s.", count, output
+            "Wrote %s examples to %s. Correct their labels, and give the file to `train` as "
+            "--target, or to `evaluate` as a test set.",
+            count,
+            output,
         )

@@ -4,11 +4,14 @@ import logging
 from collections.abc import Iterable, Mapping
 from itertools import combinations
 
+from ..data.label_names import alike_labels
 from ..data.records import Record
 from ..formats import UNKNOWN, ReadOptions
 from ..tasks import Task
 
 logger = logging.getLogger("spacy_da")
+
+_PARTIAL_ADVICE = " To keep the types that one input never marks, add --partial INPUT."
 
 
 def warn_of_idle_map(task: Task, options: ReadOptions, records: Iterable[Record]) -> None:
@@ -27,28 +30,21 @@ def warn_of_renamed_labels(task: Task, corpora: Mapping[str, list[Record]]) -> N
     if len(corpora) < 2:
         return
     found = {name: task.labels_in(records) for name, records in corpora.items()}
+    partial = {name for name, some in corpora.items() if some and some[0].only_types is not None}
     for (first, ours), (second, theirs) in combinations(found.items(), 2):
-        pairs = [
-            f"--map {b}={a}"
-            for a in sorted(ours - theirs)
-            for b in sorted(theirs - ours)
-            if _alike(a.casefold(), b.casefold(), by_prefix=task.name != "pos")
-        ]
+        alike = alike_labels(ours, theirs, by_prefix=task.name != "pos")
+        pairs = [f"--map {b}={a}" for a, b in alike]
         shared, fewest = len(ours & theirs), min(len(ours), len(theirs))
         if pairs:
             advice = " ".join(pairs[:6])
             logger.warning(
                 "%s and %s may name one label in two ways: try %s", first, second, advice
             )
-        elif shared < fewest / 3:
+        elif shared < fewest / 3 and partial.isdisjoint((first, second)):
             logger.warning(
                 "%s and %s share %s labels (%s against %s). If they mean the same things, join "
-                "them with --map OLD=NEW.",
+                "them with --map OLD=NEW.%s",
                 *(first, second, shared or "no"),
                 *(", ".join(sorted(labels)[:5]) for labels in (ours - theirs, theirs - ours)),
+                _PARTIAL_ADVICE * (task.name == "ner"),
             )
-
-
-def _alike(a: str, b: str, by_prefix: bool) -> bool:
-    short, long = sorted((a, b), key=len)
-    return a == b or (by_prefix and len(short) >= 3 and long.startswith(short))

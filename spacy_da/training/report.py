@@ -43,7 +43,7 @@ def write_report(
             comparison=comparison,
             conclusions=wording.conclusions(verdict) if verdict else (diagnosis or {}).get("lines"),
             details=wording.details(verdict) if verdict else [],
-            before=verdict and wording.incumbent(verdict),
+            before=verdict and wording.incumbent(verdict, on_new_text=True),
             chosen=[*verdict.blend, _BLEND] if verdict else [],
             candidates=candidates and gain_plot(candidates),
             weights=adapted and weight_histogram(adapted.instance_weights(adapted.source)),

@@ -62,7 +62,9 @@ def _applied(job: Job, recipe: Recipe) -> Choice:
     solved = recipe(with_extras(job.problem, job.draft.extras))
     if solved.prior is None and not solved.instance_weights(solved.labelled).any():
         raise InputError(f"{recipe.name} leaves no labelled example a weight above 0.")
-    return Choice(solved, [(recipe.as_applied(solved), 1.0)], Reason.NAMED, extras=job.draft.extras)
+    applied = recipe.as_applied(solved)
+    reason = Reason.NAMED_IDLE if recipe.steps and not applied.steps else Reason.NAMED
+    return Choice(solved, [(applied, 1.0)], reason, extras=job.draft.extras)
 
 
 def _can_repeat(recipe: Recipe) -> bool:

@@ -70,6 +70,7 @@ def test_auto_notices_bad_labels_on_the_same_words(corrected_are_in_source):
     verdict = nlp.meta["spacy_da"]["verdict"]
     if corrected_are_in_source:
         assert verdict["label_quality"][0]["precision"] == 0
+        assert verdict["before"] == "the labels of llm" and verdict["expected"]["before"] == 0
         assert "the labels of llm have an accuracy of 0.0" in " ".join(verdict["lines"])
 
 
@@ -78,8 +79,7 @@ def people(n, seed):
 
 
 def test_types_that_a_partial_input_never_marks_survive():
-    names = zip(nonsense(60, 5), nonsense(60, 6), strict=True)
-    drugs = [named(f"we met {who.title()} in town and took {what}/DRUG .") for who, what in names]
+    drugs = drugs_and_people()
     data = {"task": "ner", "source": people(100, 4), "method": "fine-tune"}
 
     def found(target):
@@ -88,6 +88,35 @@ def test_types_that_a_partial_input_never_marks_survive():
 
     assert found(drugs) == ["DRUG"]
     assert found([replace(r, only_types=frozenset({"DRUG"})) for r in drugs]) == ["PER", "DRUG"]
+
+
+def drugs_and_people():
+    """The people are unmarked."""
+    names = zip(nonsense(60, 5), nonsense(60, 6), strict=True)
+    return [named(f"we met {who.title()} in town and took {what}/DRUG .") for who, what in names]
+
+
+def test_a_partial_input_is_scored_on_its_own_types_and_on_all_its_words():
+    target = [replace(record, only_types=frozenset({"DRUG"})) for record in drugs_and_people()]
+    problem = problem_of("ner", people(100, 4), target)
+    first, number = problem.target[:1], problem.labels.index
+    path = problem.codes[problem.tokens(first)].copy()
+    assert path[2] == number("B-PER") and problem.counts(first, path).tolist() == [[1, 1, 1]]
+    path[2] = number("B-DRUG")
+    assert problem.counts(first, path).tolist() == [[1, 2, 1]]
+
+
+@pytest.mark.parametrize("only_entities", [False, True])
+def test_auto_does_not_spread_a_partial_inputs_type_over_the_others(only_entities):
+    target = [
+        replace(record, unknown=record.outside(record.mentions))
+        if only_entities
+        else replace(record, only_types=frozenset({"DRUG"}))
+        for record in drugs_and_people()
+    ]
+    nlp = spacy_da.train(task="ner", source=people(100, 4), target=target)
+    assert [(e.text, e.label_) for e in nlp("we met Zzq in town .").ents] == [("Zzq", "PER")]
+    assert (nlp.meta["spacy_da"]["verdict"]["expected"] is None) == only_entities
 
 
 def test_labels_without_any_outside_word_are_refused():

@@ -122,3 +122,11 @@ def test_training_and_evaluate_give_a_base_the_same_score(tmp_path):
     scores = nlp.meta["spacy_da"]["verdict"]["test"]
     assert scores["before"] == spacy_da.evaluate(tmp_path, test, task="ner")["score"] == 1
     assert scores["after"] == spacy_da.evaluate(nlp, test)["score"]
+
+
+def test_suggest_keeps_a_copy_of_the_sheet_that_it_replaces(tmp_path):
+    (tmp_path / "text.txt").write_text("Myc binds.\nFos binds too.\n")
+    for content in "first", "second":
+        (tmp_path / "todo.csv").write_text(content)
+        assert run("suggest", tmp_path / "text.txt", "--task=ner", "-o", tmp_path / "todo.csv") == 0
+    assert [path.read_text() for path in sorted(tmp_path.glob("*.bak"))] == ["first", "second"]

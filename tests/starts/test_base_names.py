@@ -71,8 +71,11 @@ def test_a_type_that_is_marked_throughout_keeps_its_corrections():
 
 
 def test_one_label_covers_several_of_the_bases(tmp_path, caplog):
-    base = ruled(GPE=["Oslo", "Rome"], FAC=["Heathrow"], LOC=["Everest"], DATE=["Monday"])
-    target = [marked(f"we flew to {place} today", LOC=place) for place in ["Oslo", "Everest"] * 6]
+    base = ruled(
+        GPE=["Oslo", "Rome", "Lima", "Bern"], FAC=["Heathrow"], LOC=["Everest"], DATE=["Monday"]
+    )
+    places = ["Oslo", "Everest", "Lima", "Bern"] * 3
+    target = [marked(f"we flew to {place} today", LOC=place) for place in places]
     spacy_da.train(task="ner", base=base, target=target)
     assert "add --map GPE=LOC," in caplog.text
     label_map = {"GPE": "LOC", "FAC": "LOC"}

@@ -106,6 +106,8 @@ def test_every_spelling_of_a_text_file_gives_the_same_table(tmp_path):
         "word2vec.txt": f"{len(vectors)} 6\n{plain}".replace("\n", " \n").encode(),
         "windows.vec": plain.replace("\n", "\r\n").encode("utf-8-sig"),
         "tabs.tsv": f"\n{as_text(vectors, chr(9))}\n".encode(),
+        "wide.txt": as_text(vectors, "  ").encode(),
+        "odd-words.txt": b"a b 1 2 3 4 5 6\ncaf\xc3 1 2 3 4 5 6\n" + plain.encode(),
         "packed.vec.gz": gzip.compress(plain.encode()),
     }
     for name, content in files.items():
@@ -116,12 +118,27 @@ def test_every_spelling_of_a_text_file_gives_the_same_table(tmp_path):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(b"a 1 2\nb 1\n", ":2 is not a word"), (b"a 1 nan", ":1 is not"), (b"2 3\na \xff", "binary")],
+    [
+        (b"a 1 2\nb 1\nc 1 2", ":2 is not a word"),
+        (b"a 1 2\nb 1 2 3\nc 1 2 3", ":1 is not a word"),
+        (b"a 0.1 0.2\nb 0.1 0.2 0.3\nc 0.1 0.2", ":2 is not a word"),
+        (b"1 2\na 0.1 0.2 0.3", ":2 is not a word"),
+        (b"a 1 nan", ":1 is not"),
+        (b"2 3\na \xff", "binary"),
+    ],
 )
 def test_a_faulty_file_is_refused_with_its_cause(content, cause, tmp_path):
     (tmp_path / "bad").write_bytes(content)
     with pytest.raises(InputError, match=cause):
         read_table(tmp_path / "bad")
+
+
+def test_a_file_that_was_cut_short_or_mistyped_is_named_as_such(tmp_path, caplog):
+    (tmp_path / "cut.vec").write_text("5 2\na 1 2\n")
+    assert read_table(tmp_path / "cut.vec").rows.tolist() == [[1, 2]]
+    assert "only 1 of the 5 vectors" in caplog.text
+    with pytest.raises(InputError, match="is no file"):
+        read_table("nowhere/glove.txt")
 
 
 def test_the_stored_table_keeps_the_angles_and_the_training_words(glove):

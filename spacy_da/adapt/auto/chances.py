@@ -21,7 +21,8 @@ def chances(counts: ndarray, expected: Sequence[float], spread: float, seed: int
     noise = samples - samples[favourite]
     noise -= noise.mean(axis=1, keepdims=True)
     trust = spread**2 / (spread**2 + noise.var(axis=1))
-    leads = trust * (measured - measured[favourite]) + (1 - trust) * np.array(expected)
+    usual = np.array(expected) - expected[favourite]
+    leads = trust * (measured - measured[favourite]) + (1 - trust) * usual
     drawn = leads[:, None] + np.sqrt(trust)[:, None] * noise
     return np.bincount(drawn.argmax(axis=0), minlength=len(counts)) / drawn.shape[1]
 

@@ -1,13 +1,14 @@
 """Comparing the entity types that the user marks with those that a pipeline finds."""
 
 import logging
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
+from ...data.label_names import alike_labels
 from ...data.records import Mention, Record
 
 logger = logging.getLogger("spacy_da")
@@ -15,7 +16,7 @@ logger = logging.getLogger("spacy_da")
 _HANDFUL = 5  # so few labels cannot show that a type was marked throughout
 _AGREEMENT = 0.7  # where the user marks a type, the base's finds must mostly be marked too
 _MIN_UNMARKED, _BY_CHANCE = 5, 0.001  # a stretch with fewer different finds, or a likelier, is kept
-_MIN_PAIRS = 3  # a type must coincide with the user's so often before --map is proposed
+_MIN_PAIRS = 3  # a type must coincide with the user's on so many names before --map is proposed
 
 
 def _overlaps(mention: Mention, others: Sequence[Mention]) -> bool:
@@ -66,21 +67,24 @@ def _unmarked(
 def propose_map(
     records: Sequence[Record], found: Sequence[list[Mention]], wanted: Collection[str]
 ) -> None:
-    """Warn where a type that the user never names mostly coincides with one of theirs."""
-    pairs, totals = Counter[tuple](), Counter[str | None]()
+    """Warn where a type that the user never names has nearly the name of one of theirs, or mostly
+    coincides with one. Each spelling counts once, since one word may recur throughout."""
+    names: defaultdict[str, dict[str, str | None]] = defaultdict(dict)
     for record, finds in zip(records, found, strict=True):
         own = {mention[:2]: mention.label for mention in record.mentions or ()}
-        others = [mention for mention in finds if mention.label not in wanted]
-        totals.update(mention.label for mention in others)
-        pairs.update((m.label, own[m[:2]]) for m in others if own.get(m[:2]))
-    flags = [
-        f"--map {theirs}={ours}"
-        for (theirs, ours), count in sorted(pairs.items())
-        if count >= _MIN_PAIRS and 2 * count > totals[theirs]
-    ]
+        for start, end, kind in finds:
+            if kind is not None and kind not in wanted:
+                names[kind].setdefault(record.text[start:end].lower(), own.get((start, end)))
+    pairs = {}
+    for theirs, labels in names.items():
+        for ours, count in Counter(filter(None, labels.values())).items():
+            if count >= _MIN_PAIRS and 2 * count > len(labels):
+                pairs[theirs] = ours
+    pairs |= dict(alike_labels(names.keys(), set(wanted)))
+    flags = [f"--map {theirs}={ours}" for theirs, ours in sorted(pairs.items())]
     if flags:
         logger.warning(
-            "Some of the base's entity types mostly coincide with yours. If they mean the same, "
-            "add %s, so that the names which it knows are kept.",
+            "Some of the base's entity types seem to be yours under other names. If they mean "
+            "the same, add %s, so that the names which it knows are kept.",
             " ".join(flags),
         )

@@ -1,9 +1,7 @@
 """Reading the table that --vectors names."""
 
-import gzip
 import os
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,16 +10,15 @@ import spacy
 import srsly
 from numpy import ndarray
 from spacy.language import Language
-from spacy.strings import get_string_id
 from spacy.vectors import Vectors
 from thinc.api import to_numpy
 
 from ...errors import InputError
 from ...pipeline.saving import is_pipeline
-from .tables import ByPieces, ByWord, Lookup, lookup_of
+from .tables import ByPieces, Lookup, lookup_of
+from .text_files import read_text_table
 
-_MAX_FILE_WORDS = 1_000_000  # such files list the commonest words first
-_HUB_NAME = re.compile(r"[\w.-]+/[\w.-]+")
+_HUB_NAME = re.compile(r"[\w.-]+/[\w.-]+(?<!\.txt)(?<!\.vec)(?<!\.bin)(?<!\.gz)", re.IGNORECASE)
 # What the input embeddings are called in BERT, GPT-2, Llama, T5, XLNet and model2vec.
 _EMBEDDINGS = re.compile(
     r"(^|\.)(word_embeddings?|tok_embeddings|wte|embed_tokens|shared)\.weight$"
@@ -39,7 +36,7 @@ def read_table(source: Any) -> Table:
         return table_of(source.vocab.vectors, "The pipeline")
     name, path = os.fspath(source), Path(source).expanduser()
     if path.is_file():
-        return _read_text(path)
+        return Table(*read_text_table(path))
     if not path.exists() and spacy.util.is_package(name):
         path = spacy.util.get_package_path(name.replace("-", "_"))
         path = next((meta.parent for meta in path.glob("*/config.cfg")), path)
@@ -58,50 +55,6 @@ def table_of(vectors: Any, name: str) -> Table:
     if not vectors.size:
         raise InputError(f"{name} has no word vectors. spaCy's md and lg pipelines have them.")
     return Table(lookup_of(vectors), to_numpy(vectors.data))
-
-
-def _lines(path: Path) -> Iterator[tuple[int, str]]:
-    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
-    try:
-        with opener(path, "rt", encoding="utf-8-sig") as file:
-            yield from ((n, line.rstrip()) for n, line in enumerate(file, 1) if line.strip())
-    except (UnicodeDecodeError, OSError, EOFError):
-        raise InputError(
-            f"{path} is not UTF-8 text. --vectors reads the text format of word2vec, GloVe and "
-            "fastText (.txt or .vec, also gzipped), and not their binary files."
-        ) from None
-
-
-def _read_text(path: Path) -> Table:
-    """A word and its numbers on each line. The first line may give the table's shape."""
-    rows: dict[int, ndarray] = {}
-    width = 0
-    for number, line in _lines(path):
-        line = line.replace("\t", " ")
-        if not width:
-            fields = line.split()
-            is_header = len(fields) == 2 and all(map(str.isdecimal, fields))
-            width = int(fields[1]) if is_header else len(fields) - 1
-            if is_header:
-                continue
-        word, *values = line.rsplit(" ", max(width, 1))  # GloVe has words with spaces
-        try:
-            row = np.array(values, np.float32)
-        except ValueError:
-            row = np.empty(0, np.float32)
-        if width < 2 or len(row) != width or not np.isfinite(row).all():
-            raise InputError(
-                f"{path}:{number} is not a word and its vector of {max(width, 2)} numbers, with "
-                "spaces between them."
-            )
-        if word:
-            rows.setdefault(get_string_id(word), row)
-        if len(rows) == _MAX_FILE_WORDS:
-            break
-    if not rows:
-        raise InputError(f"{path} holds no word vectors.")
-    lookup = ByWord(np.fromiter(rows, np.uint64), np.arange(len(rows), dtype=np.int32))
-    return Table(lookup, np.array(list(rows.values())))
 
 
 def _read_model(name: str, folder: Path) -> Table:

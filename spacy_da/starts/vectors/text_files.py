@@ -1,0 +1,82 @@
+"""The text format of word2vec, GloVe and fastText: a word and its numbers on each line."""
+
+import gzip
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy import ndarray
+from spacy.strings import get_string_id
+
+from ...errors import InputError
+from .tables import ByWord
+
+logger = logging.getLogger("spacy_da")
+
+_MAX_WORDS = 1_000_000  # such files list the commonest words first
+_OPENING = 100  # the lines that settle how many numbers a vector has
+_DECIMAL = re.compile(r"-?\d+\.\d+(e-?\d+)?")
+_FORMATS = (
+    "--vectors reads the text format of word2vec, GloVe and fastText (.txt or .vec, also "
+    "gzipped), and not their binary files."
+)
+
+
+def _lines(path: Path) -> Iterator[tuple[int, list[str]]]:
+    """Each line's fields. word2vec cuts long words within a character, so bad bytes may occur."""
+    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+    try:
+        with opener(path, "rt", encoding="utf-8-sig", errors="replace") as file:
+            for number, line in enumerate(file, 1):
+                # A word may be or hold another kind of space.
+                if fields := list(filter(None, line.rstrip().replace("\t", " ").split(" "))):
+                    yield number, fields
+    except (OSError, EOFError) as error:
+        raise InputError(f"Cannot read {path} ({error}). {_FORMATS}") from None
+
+
+def _vector(fields: list[str], width: int) -> ndarray | None:
+    """GloVe has words with spaces, but one that ends in a decimal is a number too many."""
+    if len(fields) <= width or (len(fields) > width + 1 and _DECIMAL.fullmatch(fields[-width - 1])):
+        return None
+    try:
+        vector = np.array(fields[-width:], np.float32)
+    except ValueError:
+        return None
+    return vector if np.isfinite(vector).all() else None
+
+
+def read_text_table(path: Path) -> tuple[ByWord, ndarray]:
+    """The first line may give the table's shape."""
+    lines, declared = _lines(path), 0
+    opening = list(islice(lines, _OPENING))
+    if not opening:
+        raise InputError(f"{path} holds no word vectors.")
+    lengths = Counter(len(fields) for _, fields in opening)
+    width = max(lengths, key=lambda length: (lengths[length], -length)) - 1
+    if len(first := opening[0][1]) == 2 and all(map(str.isdecimal, first)):
+        declared, width = map(int, opening.pop(0)[1])
+    rows: dict[int, ndarray] = {}
+    count = 0
+    for number, fields in islice(chain(opening, lines), _MAX_WORDS):
+        if (vector := _vector(fields, max(width, 2))) is None:
+            raise InputError(
+                f"{path}:{number} is not a word and its vector of {max(width, 2)} numbers, with "
+                f"spaces between them. {_FORMATS}"
+            )
+        rows.setdefault(get_string_id(" ".join(fields[: -len(vector)])), vector)
+        count += 1
+    if not rows:
+        raise InputError(f"{path} holds no word vectors.")
+    if count < min(declared, _MAX_WORDS):
+        logger.warning(
+            "%s has only %s of the %s vectors that its first line announces. Was it cut short?",
+            *(path, f"{count:,}", f"{declared:,}"),
+        )
+    lookup = ByWord(np.fromiter(rows, np.uint64), np.arange(len(rows), dtype=np.int32))
+    return lookup, np.array(list(rows.values()))
