@@ -85,14 +85,14 @@ def test_a_base_lends_its_vectors_and_they_are_not_saved_twice(tmp_path):
 @pytest.mark.parametrize("labels", [True, False])
 def test_vectors_that_only_mislead_are_left_aside(labels, tmp_path):
     chance = np.random.default_rng(0)
-    fillers = nonsense(400, 3)
+    fillers = nonsense(1000, 3)
     noise = {word: chance.normal(size=64) for word in fillers}
     (tmp_path / "noise.txt").write_text(as_text(noise))
     records = [
         document(f"{'xy'[n % 2]} {word}", "AB"[(n % 2) ^ (n % 11 == 0)])
         for n, word in enumerate(fillers)
     ]
-    data = {"target" if labels else "source": records[:200], "vectors": tmp_path / "noise.txt"}
+    data = {"target" if labels else "source": records, "vectors": tmp_path / "noise.txt"}
     nlp = spacy_da.train(task="textcat", **data, config={"vectors": {"scale": 60}})
     assert not nlp.get_pipe("da_textcat").crf.featurizer.views
     lines = nlp.meta["spacy_da"]["verdict"]["lines"]
