@@ -47,8 +47,8 @@ def main() -> None:
                 [100 * on_test["before"], 100 * on_test["after"], time.process_time() - began]
             )
         rows.append(np.mean(runs, axis=0).tolist())
-        print_row(labeller, *rows[-1])
-    print_row("mean", *np.mean(rows, axis=0).tolist())
+        print_row(labeller, *rows[-1], digits=2)
+    print_row("mean", *np.mean(rows, axis=0).tolist(), digits=2)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import logging
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -12,8 +13,9 @@ from spacy.language import Language
 
 from ...adapt.extras import Extra
 from ...adapt.problem import Problem
-from ...adapt.settings import VectorSettings, load_settings
+from ...adapt.settings import VectorSettings, load_settings, shipped
 from ...progress import stage
+from ...tasks import Task
 from ..start import Build, Draft, Materials, Start
 from .sources import Table, read_table, table_of
 from .tables import ByWord
@@ -29,6 +31,10 @@ _MIN_COVERAGE = 0.5  # vectors for fewer of the tokens are probably of another l
 class VectorsStart(Start):
     source: Any = None  # None stands for the base's vectors, if it has any
     expected_lead: float = Extra.expected_lead
+
+    def defaults(self, task: Task) -> Mapping[str, Any]:
+        suited = self.source is not None and task.name == "entity-type"
+        return shipped("starts", "vectors-entity-type") if suited else {}
 
     def arguments(self) -> dict[str, Any]:
         if isinstance(self.source, Language):
