@@ -60,7 +60,7 @@ class FitSettings(Section):
 class VectorSettings(Section):
     size: Annotated[int, Field(ge=1, le=1024)] = 128  # the dimensions that are kept
     scale: Positive = 3.0  # the feature scale: each vector's length
-    max_words: Count = 150_000  # saved with the model, besides the words of the training data
+    max_words: Count = 400_000  # saved with the model, besides the words of the training data
 
 
 class RecipeSettings(Section):
