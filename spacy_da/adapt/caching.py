@@ -13,6 +13,9 @@ class Once(Generic[T]):
     def __init__(self, value: T | None = None) -> None:
         self._value, self._lock = value, threading.Lock()
 
+    def holds(self, value: T | None) -> bool:
+        return value is not None and self._value is value
+
     def get(self, compute: Callable[[], T]) -> T:
         with self._lock:
             if self._value is None:

@@ -22,6 +22,7 @@ from ..progress import stage
 from ..tasks.entities import OUTSIDE
 from .caching import Once, SharedResults
 from .data import RUN, Data
+from .parallel import side_by_side
 
 # A sequence's part is the number of its source, or one of these.
 TARGET, UNLABELED, IGNORED = -1, -2, -3
@@ -270,6 +271,14 @@ class Problem:
         """This problem, fitted now and not when its model is first asked for."""
         self._model.get(self._adjusted_weights)
         return self
+
+    def averaged(self, repeats: int) -> "Problem":
+        """Solved by the mean of several fits, each of which visits the data in another order."""
+        if repeats == 1 or self._model.holds(self.start):  # a step's own model cannot be refitted
+            return self.solved()
+        fits = (self.with_optimizer(seed=self.seed * repeats + n) for n in range(repeats))
+        models = [fit.model for fit in side_by_side(fit.solved for fit in fits)]
+        return self.solved_by(Weights.mix(models, [1 / repeats] * repeats))
 
     def _minimise(self) -> Fit:
         penalties = self.feature_penalties

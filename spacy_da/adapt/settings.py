@@ -73,6 +73,7 @@ class AutoSettings(Section):
     with_labels: list[str]  # the first is the favourite
     with_labeller: list[str]  # the same, for a source of the target's own text with other labels
     second_stages: list[str] = []  # steps that retype the chosen model's entities
+    repeats: Count = 1  # the final model is the mean of so many fits, in different orders
     folds: Annotated[int, Field(ge=2)] = 4
     spread: Positive  # how far candidates usually differ, as a share of 1
     without_labels: list[list[str]]  # the recipes to blend, for each range of the entity reserve

@@ -142,3 +142,11 @@ def test_dropout_keeps_a_weaker_cue_alive():
     weak, sure = (feature(problem, f"lower[0]={word}0") for word in ("weak", "sure"))
     plain, dropped = problem.model.sparse, run("dropout", problem, share=0.6).model.sparse
     assert dropped[weak, 0] / dropped[sure, 0] > 1.3 * plain[weak, 0] / plain[sure, 0]
+
+
+def test_averaging_takes_the_mean_of_fits_and_leaves_a_steps_own_model():
+    problem = problem_of("textcat", planted("a", 0))
+    fits = [problem.with_optimizer(seed=seed).model.matrix for seed in range(3)]
+    np.testing.assert_allclose(problem.averaged(3).model.matrix, np.mean(fits, axis=0), atol=1e-5)
+    assert not np.allclose(fits[0], fits[1])
+    assert problem.solved_by(problem.model).averaged(3).model is problem.model

@@ -88,7 +88,7 @@ class _Search:
         start, held = candidate.start, self.validation.source
         if candidate.recipe.steps and 0 < len(held) < _SMALL_SLICE * len(start.source):
             start = self.validation.hiding(start, held)
-        return candidate.recipe(start).solved()
+        return candidate.recipe(start).averaged(self.menu.settings.repeats)
 
     def second_stage(self, start: Problem, trial: Trial) -> tuple[Recipe, Trial]:
         """The best way to retype the entities of a trial, which may be `baseline`, for none."""

@@ -103,13 +103,13 @@ class _Runs:
             kept = kept if helps else others
         return kept, findings
 
-    def whole(self, extras: Sequence[Extra]) -> Problem:
+    def whole(self, extras: Sequence[Extra], repeats: int) -> Problem:
         """The blend, refitted with the slice."""
         members, parts = self.members(extras), self._start.parts
         if len(self._held):
             labels = self._start.codes[self._start.tokens(self._held)]
             members = [m.relabelled(self._held, labels).replace(parts=parts) for m in members]
-        return _even_blend(side_by_side(member.solved for member in members))
+        return _even_blend(side_by_side(partial(member.averaged, repeats) for member in members))
 
 
 def choose_without_labels(problem: Problem, menu: Menu, alike: bool, deadline: float) -> Choice:
@@ -120,7 +120,8 @@ def choose_without_labels(problem: Problem, menu: Menu, alike: bool, deadline: f
         in_time = time.monotonic() < deadline
         extras, tested = _Runs(problem, [BASELINE], held if in_time else held[:0]).test_extras(menu)
         found |= {"extras": extras, "findings": (*tested, *signs)}
-        return keep_baseline(with_extras(problem, extras), reason, **found)
+        solved = with_extras(problem, extras).averaged(menu.settings.repeats if in_time else 1)
+        return keep_baseline(solved, reason, **found)
 
     if not menu.settings.only and (reason := _reason_to_stay(problem, alike)):
         return stay(reason)
@@ -156,7 +157,7 @@ def choose_without_labels(problem: Problem, menu: Menu, alike: bool, deadline: f
     if len(held):
         on_source = estimate(runs.counts(extras), _counts(problem, held, plain)[0], problem.seed)
     return Choice(
-        runs.whole(extras),
+        runs.whole(extras, menu.settings.repeats),
         [(menu.full(recipe), 1 / len(recipes)) for recipe in recipes],
         Reason.WORDS_DIFFER,
         tried,

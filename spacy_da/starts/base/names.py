@@ -54,10 +54,7 @@ def first_trust(problem: Problem) -> Weights:
 
 
 def steady_model(problem: Problem) -> Weights:
-    """The mean of several fits, each in another order."""
-    repeats = _REPEATS if 0 < len(problem.target) < _FEW_TEXTS else 1
-    fits = [problem.with_optimizer(seed=problem.seed * repeats + n) for n in range(repeats)]
-    return Weights.mix([fit.model for fit in fits], [1 / repeats] * repeats)
+    return problem.averaged(_REPEATS if 0 < len(problem.target) < _FEW_TEXTS else 1).model
 
 
 def keeping_names(problem: Problem, blind: Problem, corrector: Weights, taught: ndarray) -> Weights:

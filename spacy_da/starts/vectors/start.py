@@ -33,8 +33,8 @@ class VectorsStart(Start):
     expected_lead: float = Extra.expected_lead
 
     def defaults(self, task: Task) -> Mapping[str, Any]:
-        suited = self.source is not None and task.name == "entity-type"
-        return shipped("starts", "vectors-entity-type") if suited else {}
+        has_own = self.source is not None and task.name in ("pos", "entity-type")
+        return shipped("starts", f"vectors-{task.name}") if has_own else {}
 
     def arguments(self) -> dict[str, Any]:
         if isinstance(self.source, Language):
