@@ -1,6 +1,6 @@
 """Choosing by cross-validation on the target's labels, tempered by what usually works."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -54,7 +54,10 @@ class _Search:
     def __init__(self, problem: Problem, menu: Menu, deadline: float) -> None:
         self.problem, self.menu, self.deadline = problem, menu, deadline
         self.validation = CrossValidation(problem, menu.settings.folds, source_slice(problem))
-        self.represented = menu.representation(problem)
+        calls: list[Callable[[], Any]] = [partial(menu.representation, problem)]
+        if len(problem.source) and not problem.data.guessed_sources:
+            calls.append(lambda: problem.source_model)  # for the verdict, while a core is idle
+        self.represented: Problem = side_by_side(calls)[0]
         self.out_of_time = False
 
     def candidate(self, recipe: Recipe, extras: Sequence[Extra]) -> Candidate:
