@@ -72,7 +72,7 @@ def bench_training(corpora: Path, scratch: Path) -> None:
     for algorithm, name in [("ap", "10 perceptron passes"), ("lbfgs", "100 L-BFGS iterations")]:
         theirs, peer = timed(lambda algorithm=algorithm: Peer("pos", train, algorithm), 1)
         ratio_row(f"features and fit, against {name} ({peer.score(test):.2%})", ours, theirs)
-    ratio_row("the whole command, against the latter", whole, theirs)
+        ratio_row("the whole command, against the same", whole, theirs)
 
 
 def bench_tagging(corpora: Path, scratch: Path) -> None:
