@@ -1,5 +1,6 @@
 """Where a word's vector comes from: a row of its own, its letter n-grams, or its word pieces."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Self
@@ -138,9 +139,11 @@ class ByPieces(Lookup):
                 "Vectors from a Hugging Face model need its tokenizer's library: "
                 "pip install 'spacy-da[vectors]'."
             ) from None
-        self._json, self._tokenizer = tokenizer_json, Tokenizer.from_str(tokenizer_json)
-        self._tokenizer.no_padding()
-        self._tokenizer.no_truncation()
+        plain = json.loads(tokenizer_json) | {"padding": None, "truncation": None}
+        loaded: Any = Tokenizer.from_str(json.dumps(plain))
+        # From version 1 of the library, only a compiled tokenizer encodes.
+        self._tokenizer = loaded.compile() if hasattr(loaded, "compile") else loaded
+        self._json = tokenizer_json
         # A byte-level tokenizer marks the start of a word by the space before it.
         self._space = " " * ('"ByteLevel"' in tokenizer_json)
 
