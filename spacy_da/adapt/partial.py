@@ -28,12 +28,13 @@ def fill_in_unmarked_types(problem: Problem, marked: Sequence[frozenset[str] | N
     scored = np.ones((len(problem.parts), len(names)), bool)
     for types in {some for some in marked if some is not None}:
         own = np.array([some == types for some in marked])[problem.labelled]
-        sequences = problem.labelled[own]
-        scored[sequences] = [number == OUTSIDE or x in types for number, x in enumerate(names)]
-        others, is_unmarked = problem.labelled[~own], ~scored[sequences[:1]][:, problem.classes]
-        if is_unmarked.any() and OUTSIDE in problem.codes[problem.tokens(others)]:
+        sequences, others = problem.labelled[own], problem.labelled[~own]
+        is_marked = np.array([name in types for name in names])
+        is_marked[OUTSIDE] = True
+        scored[sequences] = is_marked
+        if own.any() and not is_marked.all() and OUTSIDE in problem.codes[problem.tokens(others)]:
             instances = problem.tokens(sequences)
-            filled = _filled_in(problem.only(others), sequences, is_unmarked[0])
+            filled = _filled_in(problem.only(others), sequences, ~is_marked[problem.classes])
             # Guesses that rest on the target's labels would reach its folds through a source.
             if np.isin(others, problem.target).any():
                 filled[filled != codes[instances]] = UNKNOWN

@@ -128,7 +128,8 @@ def _on_unseen_names(held_out: HeldOut, before: ndarray) -> list[Regression]:
     gold, tokens = problem.codes[instances], problem.data.tokens
     words = hash_words(tokens.words)[tokens.ids[instances]]
     firsts, ends = find_entities(problem.labels, gold)
-    is_given = problem.instance_counts(held_out.sequences, before)[firsts, 2]
+    old, new = (problem.instance_counts(held_out.sequences, p) for p in (before, held_out.path))
+    is_given = old[firsts, 2]
     firsts, ends = firsts[is_given], ends[is_given]
     names = [words[first:end].tobytes() for first, end in zip(firsts, ends, strict=True)]
     folds = np.searchsorted(np.cumsum(list(map(len, held_out.paths))), firsts, "right")
@@ -136,8 +137,5 @@ def _on_unseen_names(held_out: HeldOut, before: ndarray) -> list[Regression]:
     unseen = firsts[[n_folds[name] == 1 for name in names]] if names else firsts
     if len(unseen) < _MIN_SUPPORT:
         return []
-    was, now = (
-        float(problem.instance_counts(held_out.sequences, path)[unseen, 0].mean())
-        for path in (before, held_out.path)
-    )
+    was, now = float(old[unseen, 0].mean()), float(new[unseen, 0].mean())
     return [Regression(None, was, now, len(unseen))] if was - now >= _MIN_DROP else []

@@ -1,19 +1,18 @@
 """The text format of word2vec, GloVe and fastText: a word and its numbers on each line."""
 
-import gzip
 import logging
 import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy import ndarray
 from spacy.strings import get_string_id
 
 from ...errors import InputError
+from ...formats.text import open_file
 from .tables import ByWord
 
 logger = logging.getLogger("spacy_da")
@@ -29,15 +28,11 @@ _FORMATS = (
 
 def _lines(path: Path) -> Iterator[tuple[int, list[str]]]:
     """Each line's fields. word2vec cuts long words within a character, so bad bytes may occur."""
-    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
-    try:
-        with opener(path, "rt", encoding="utf-8-sig", errors="replace") as file:
-            for number, line in enumerate(file, 1):
-                # A word may be or hold another kind of space.
-                if fields := list(filter(None, line.rstrip().replace("\t", " ").split(" "))):
-                    yield number, fields
-    except (OSError, EOFError) as error:
-        raise InputError(f"Cannot read {path} ({error}). {_FORMATS}") from None
+    with open_file(path, "rt", encoding="utf-8-sig", errors="replace") as file:
+        for number, line in enumerate(file, 1):
+            # A word may be or hold another kind of space.
+            if fields := list(filter(None, line.rstrip().replace("\t", " ").split(" "))):
+                yield number, fields
 
 
 def _vector(fields: list[str], width: int) -> ndarray | None:
