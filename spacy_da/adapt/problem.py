@@ -23,6 +23,7 @@ from ..tasks.entities import OUTSIDE
 from .caching import Once, SharedResults
 from .data import RUN, Data
 from .parallel import side_by_side
+from .variants import Variants, with_variants
 
 # A sequence's part is the number of its source, or one of these.
 TARGET, UNLABELED, IGNORED = -1, -2, -3
@@ -57,6 +58,7 @@ class Problem:
     specific: dict[int, float] = field(default_factory=dict)  # by source or TARGET: mu / penalty
     prior: Weights | None = None
     start: Weights | None = None
+    variants: Callable[["Problem"], Sequence[Variants]] | None = None  # made anew for each fit
     after_fit: tuple[Callable[["Problem", Weights], Weights], ...] = ()
     notes: tuple[str, ...] = ()  # what the steps have to tell the user
     idle_steps: tuple[str, ...] = ()  # the steps that were run, and changed nothing
@@ -239,7 +241,8 @@ class Problem:
         """With shared weights only where the (F,) mask is true."""
         return self.penalised(np.where(features, 1, FROZEN))
 
-    def with_codes_view(self, view: CodeView, templates: Sequence[str]) -> "Problem":
+    def with_codes_view(self, view: CodeView | None, templates: Sequence[str]) -> "Problem":
+        """With templates over a view's codes, or over the words if there is no view."""
         featurizer, inputs = self.featurizer.with_block(
             templates, view, self.data.tokens, self.inputs
         )
@@ -299,6 +302,9 @@ class Problem:
             prior=self.prior,
             margins=self.margin,
         )
+        if self.variants:
+            groups = self.variants(self)
+            objective = with_variants(objective, self.featurizer, self.data.tokens, groups)
         with stage("fitting") as progress:
             return self.optimizer.fit(objective, self.start, progress)
 
@@ -313,7 +319,7 @@ class Problem:
         """A fit of the source alone, shared by all the problems that differ only elsewhere."""
         alone, source = self.only(self.source), self.source
         arrays = source, self.codes[self.tokens(source)], self.instance_weights(source)
-        settings = self.optimizer, self.penalty, str(self.margin), str(self.specific)
+        settings = self.optimizer, self.penalty, str(self.margin), str(self.specific), self.variants
         key = *(hash(array.tobytes()) for array in arrays), *settings
         objects = self.inputs, self.feature_penalties, self.prior, self.start
         return self.shared_results.entry(key, objects).get(lambda: alone.fit.shared)

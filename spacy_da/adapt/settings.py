@@ -73,6 +73,7 @@ class AutoSettings(Section):
     with_labels: list[str]  # the first is the favourite
     with_labeller: list[str]  # the same, for a source of the target's own text with other labels
     second_stages: list[str] = []  # steps that retype the chosen model's entities
+    unadapted: str = "baseline"  # how to fit the sources where there is nothing to adapt to
     repeats: Count = 1  # the final model is the mean of so many fits, in different orders
     folds: Annotated[int, Field(ge=2)] = 4
     spread: Positive  # how far candidates usually differ, as a share of 1

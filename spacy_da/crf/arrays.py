@@ -139,6 +139,29 @@ class Inputs(NamedTuple):
         firsts = self.starts[sequences]
         return ranges(firsts, self.starts[sequences + 1] - firsts)
 
+    def between(self, first: int, end: int) -> "Inputs":
+        """The sequences first:end, without a copy of their features."""
+        starts, (offsets, ids, values) = self.starts[first : end + 1], self.sparse
+        offsets = offsets[starts[0] : starts[-1] + 1]
+        entries = slice(offsets[0], offsets[-1])
+        sparse = Sparse(offsets - offsets[0], ids[entries], values[entries])
+        dense = self.dense._replace(rows=self.dense.rows[starts[0] : starts[-1]])
+        return Inputs(starts - starts[0], sparse, dense)
+
+    @classmethod
+    def stack(cls, parts: Sequence["Inputs"]) -> "Inputs":
+        """The sequences of all the parts, which must come from one featurizer."""
+        offsets, ids, values = zip(*(part.sparse for part in parts), strict=True)
+        tables, rows = zip(*(part.dense for part in parts), strict=True)
+        firsts = bounds([len(table) for table in tables]).astype(np.int32)
+        moved = [some + first for some, first in zip(rows, firsts, strict=False)]
+        offsets = bounds(np.concatenate([np.diff(some) for some in offsets]))
+        return cls(
+            bounds(np.concatenate([part.lengths for part in parts])),
+            Sparse(offsets, np.concatenate(ids), np.concatenate(values)),
+            Dense(np.concatenate(tables), np.concatenate(moved)),
+        )
+
     def check(self, n_features: int) -> None:
         """Kernels check no index, so everything that they will follow is checked here."""
         (offsets, ids, values), (table, rows) = self.sparse, self.dense

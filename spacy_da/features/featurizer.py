@@ -76,6 +76,10 @@ class Featurizer:
     def bias(self) -> int:
         return self.blocks[0].bias
 
+    @property
+    def word_blocks(self) -> list[Block]:
+        return [block for block in self.blocks if block.view is None]
+
     @staticmethod
     def reads_places(templates: Sequence[str]) -> bool:
         return any(map(_has_places, templates))
@@ -185,6 +189,20 @@ class Featurizer:
                 result.dense[done : done + len(part)] = part
                 done += len(part)
         return replace(self, views=views), result
+
+    def joined(self, weights: Weights) -> tuple["Featurizer", Weights]:
+        """The same scores, with one block over the words, since only the first is cached."""
+        if len(self.word_blocks) == 1:
+            return self, weights
+        templates = tuple(template for block in self.word_blocks for template in block.templates)
+        keys = np.concatenate([block.index.keys for block in self.word_blocks])
+        others = [block for block in self.blocks if block.view is not None]
+        of_views = np.repeat(
+            [block in others for block in self.blocks], np.diff(self.block_bounds())
+        )
+        result = weights.copy()
+        result.sparse[:] = weights.sparse[np.argsort(of_views, kind="stable")]
+        return replace(self, blocks=(Block(templates, KeyIndex(keys)), *others)), result
 
     def block_bounds(self) -> ndarray:
         return bounds([len(block.index) for block in self.blocks])

@@ -34,6 +34,7 @@ def finished_pipeline(job: Job, problem: Problem) -> Language:
 def export_model(problem: Problem, conventions: Conventions) -> Model:
     data = problem.data
     featurizer, fitted = problem.featurizer.folded(problem.model, data.task.classifies_spans)
+    featurizer, fitted = featurizer.joined(fitted)
     shared = fitted.n_labels + fitted.n_dense
     large = np.abs(fitted.matrix) >= _NEGLIGIBLE
     large[:shared] = True

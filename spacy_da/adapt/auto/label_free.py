@@ -3,6 +3,7 @@
 import time
 from bisect import bisect
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -120,8 +121,13 @@ def choose_without_labels(problem: Problem, menu: Menu, alike: bool, deadline: f
         in_time = time.monotonic() < deadline
         extras, tested = _Runs(problem, [BASELINE], held if in_time else held[:0]).test_extras(menu)
         found |= {"extras": extras, "findings": (*tested, *signs)}
-        solved = with_extras(problem, extras).averaged(menu.settings.repeats if in_time else 1)
-        return keep_baseline(solved, reason, **found)
+        if not in_time:
+            return keep_baseline(with_extras(problem, extras), reason, **found)
+        fit = menu.recipe(menu.settings.unadapted)
+        solved = fit(with_extras(problem, extras)).averaged(menu.settings.repeats)
+        if (fit := fit.as_applied(solved)).steps:
+            solved = solved.noting(f"The final fit is more thorough than usual: {fit.name}.")
+        return Choice(solved, [(replace(fit, name=BASELINE.name), 1.0)], reason, **found)
 
     if not menu.settings.only and (reason := _reason_to_stay(problem, alike)):
         return stay(reason)

@@ -28,6 +28,8 @@ from . import (  # noqa: F401
     retype,
     scl,
     soft_em,
+    substitute,
+    thorough,
     three_part_mixture,
     tradaboost,
     weight_shaping,
