@@ -118,6 +118,7 @@ class Taught(Finding):
 class LexiconMatched(Finding):
     matches: int
     labels: int  # the matches that label unlabelled text
+    plausible: float | None  # the share of those entries that the source's model takes for names
 
 
 @dataclass(frozen=True)

@@ -234,8 +234,11 @@ def _finding(finding: found.Finding, task: Task) -> str:
             return f"{line}, and {of_unseen:.0%} of those that no labelled text has."
         case found.UnevenWeights(effective, size):
             return f"The source has an effective sample size of {effective:,.0f} of {size:,}."
-        case found.LexiconMatched(matches, labels):
-            return f"The lexicon matched {matches:,} times, and {labels:,} matches became labels."
+        case found.LexiconMatched(matches, labels, plausible):
+            line = f"The lexicon matched {matches:,} times, and {labels:,} matches became labels."
+            if plausible is None:
+                return line
+            return f"{line} Of the entries that matched, {plausible:.0%} look like names."
         case found.EncoderReadPart(read, offered, setting):
             return (
                 f"The encoder read {read:,} of the {offered:,} source {units}. To read more, "

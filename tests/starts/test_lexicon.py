@@ -66,7 +66,7 @@ def test_only_sure_matches_become_labels_and_the_rest_stays_unknown(toy, tmp_pat
     assert partial_labels("pos", path, source, text) == ["NNP", None, None, "NN", None, None]
 
 
-def test_beside_target_labels_an_ordinary_word_in_the_list_teaches_nothing():
+def test_an_ordinary_word_in_the_list_teaches_nothing():
     source = [
         named(f"the {name.upper()}/GENE binds {word}")
         for name, word in zip(nonsense(200, 0), nonsense(200, 1), strict=True)
@@ -78,7 +78,7 @@ def test_beside_target_labels_an_ordinary_word_in_the_list_teaches_nothing():
     lexicon = {"GENE": ["QQQ", "water"], "DRUG": ["milk"]}
     found = partial_labels("ner", lexicon, source, text, target)
     assert [label for label in found if label] == ["B-GENE", "B-DRUG"] and found[1] == "B-GENE"
-    assert partial_labels("ner", lexicon, source, text)[3] == "B-GENE"
+    assert partial_labels("ner", lexicon, source, text)[:4] == [None, "B-GENE", None, None]
 
 
 def test_a_mention_is_labelled_only_if_it_matches_whole(toy):
@@ -120,3 +120,17 @@ def test_mistakes(toy, tmp_path, caplog):
         train({"CITY": ["Lima"]})
     assert "never has the lexicon's CITY" in caplog.text
     assert "has no effect" in caplog.text
+
+
+@pytest.mark.parametrize("lists_names", [True, False])
+def test_without_target_labels_auto_keeps_a_list_of_names_and_leaves_other_words_aside(lists_names):
+    old, new, words = (nonsense(150, seed) for seed in range(3))
+    source = [
+        named(f"the {word} binds {name.upper()}/G") for word, name in zip(words, old, strict=True)
+    ]
+    text = [f"a {word} needs {name.upper()}" for word, name in zip(words, new, strict=True)]
+    entries = [name.upper() for name in new] if lists_names else words
+    nlp = spacy_da.train(task="ner", source=source, unlabeled=text, lexicon={"G": entries})
+    lines = " ".join(nlp.meta["spacy_da"]["verdict"]["lines"])
+    assert f"{'100' if lists_names else ' 0'}% look like names" in lines
+    assert ("The model uses the lexicon" in lines) == lists_names

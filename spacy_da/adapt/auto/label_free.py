@@ -99,8 +99,12 @@ class _Runs:
         for extra in menu.extras:
             others = tuple(other for other in kept if other is not extra)
             counts = self.counts(kept), self.counts(others)
-            helps = extra_helps(extra, *counts, spread, seed)
-            findings.append(ExtraTested(extra.name, helps, estimate(*counts, seed), on_source=True))
+            effect = estimate(*counts, seed)
+            if extra.credible is None:
+                helps = extra_helps(extra, *counts, spread, seed)
+            else:  # the slice shows nothing of what it teaches the target, but only a large harm
+                helps = extra.credible and effect.gain > -spread
+            findings.append(ExtraTested(extra.name, helps, effect, on_source=True))
             kept = kept if helps else others
         return kept, findings
 

@@ -1,5 +1,7 @@
 """A word list's matches as partial labels: a word that is not listed stays unknown."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy import ndarray
 
@@ -8,7 +10,15 @@ from ...crf.arrays import UNKNOWN, ranges
 from ...data.records import NAMELESS
 from .view import Lexicon, Matches
 
-_MIN_CHANCE = 0.1
+# An entry teaches only if the source's model gives its matches this mean chance of being names.
+# Where the target has no labels, the list is the only teacher, and its odd names are worth more.
+_MIN_CHANCE, _MIN_CHANCE_ALONE = 0.1, 0.003
+
+
+class PartialLabels(NamedTuple):
+    codes: ndarray  # (N,) for the unlabelled text
+    taught: int = 0  # the matches that give a label
+    plausible: float | None = None  # the share of the matched entries that look like names
 
 
 def _labels(problem: Problem, lexicon: Lexicon, prefix: str) -> ndarray:
@@ -28,8 +38,8 @@ def _instances(problem: Problem, matches: Matches) -> tuple[ndarray, ndarray]:
     return np.array([numbers.get(pair, -1) for pair in pairs], int), np.ones_like(matches.lengths)
 
 
-def partial_labels(problem: Problem, lexicon: Lexicon, matches: Matches) -> tuple[ndarray, int]:
-    """The (N,) labels that the matches give to the unlabelled text, and how many give one.
+def partial_labels(problem: Problem, lexicon: Lexicon, matches: Matches) -> PartialLabels:
+    """The labels that the matches give to the unlabelled text.
 
     An entry that the sources mostly label otherwise gives none. The target's labels are not
     asked, so that they can still be held out.
@@ -41,30 +51,31 @@ def partial_labels(problem: Problem, lexicon: Lexicon, matches: Matches) -> tupl
     parts, given = np.repeat(problem.parts, problem.inputs.lengths)[firsts], problem.codes[firsts]
     agrees = problem.classes[given] == problem.classes[opening]
     votes = np.where(agrees, 1, -1) * (usable & (given >= 0) & _is_corpus(problem, parts))
-    usable &= (parts == UNLABELED) & (np.bincount(matches.entries, votes)[matches.entries] >= 0)
-    if task.name == "ner" and len(problem.target) and len(problem.source) and usable.any():
-        usable[usable] = _plausible(
-            problem, matches.entries[usable], firsts[usable], opening[usable]
-        )
+    offered = usable & (parts == UNLABELED)
+    usable = offered & (np.bincount(matches.entries, votes)[matches.entries] >= 0)
+    share = None
+    if task.name == "ner" and len(problem.source) and offered.any():
+        entries = matches.entries[offered]
+        usable[offered] &= _plausible(problem, entries, firsts[offered], opening[offered])
+        share = len(np.unique(matches.entries[usable])) / len(np.unique(entries))
     codes = np.full_like(problem.codes, UNKNOWN)
     codes[ranges(firsts[usable], lengths[usable])] = np.repeat(later[usable], lengths[usable])
     codes[firsts[usable]] = opening[usable]
-    return codes, int(usable.sum())
+    return PartialLabels(codes, int(usable.sum()), share)
 
 
 def _plausible(problem: Problem, entries: ndarray, firsts: ndarray, labels: ndarray) -> ndarray:
     """Whether a model of the source sees some chance of an entity in each entry's matches.
 
-    Beside target labels, a list's ordinary words cost more than its odd names gain. The source
-    cannot judge a type that it lacks.
+    A list's ordinary words would cost more than its names gain. The source cannot judge a type
+    that it lacks.
     """
     text = problem.unlabeled
     outside = problem.marginals(text, problem.source_model)[:, problem.labels.index("O")]
     doubts = outside[np.searchsorted(problem.tokens(text), firsts)]
     chances = 1 - np.bincount(entries, doubts)[entries] / np.bincount(entries)[entries]
-    return (chances >= _MIN_CHANCE) | ~np.isin(
-        labels, problem.codes[problem.tokens(problem.source)]
-    )
+    is_new = ~np.isin(labels, problem.codes[problem.tokens(problem.source)])
+    return is_new | (chances >= (_MIN_CHANCE if len(problem.target) else _MIN_CHANCE_ALONE))
 
 
 def _is_corpus(problem: Problem, parts: ndarray) -> ndarray:

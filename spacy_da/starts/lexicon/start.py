@@ -12,10 +12,12 @@ from ...adapt.problem import UNLABELED, Problem
 from ...data.records import NAMELESS
 from ...progress import stage
 from ..start import Build, Draft, Materials, Start
-from .labels import partial_labels
+from .labels import PartialLabels, partial_labels
 from .view import Lexicon
 
 logger = logging.getLogger("spacy_da")
+
+_MIN_PLAUSIBLE = 0.45  # with fewer of its matched entries like names, a list is probably none
 
 
 @dataclass(frozen=True)
@@ -32,10 +34,10 @@ class LexiconStart(Start):
             logger.warning(
                 "No entry of the lexicon occurs in the training text, so it has no effect."
             )
-        codes, taught = np.full_like(problem.codes, -1), 0
+        codes, taught, plausible = PartialLabels(np.full_like(problem.codes, -1))
         if problem.data.task.name != "textcat":
             self._warn_of_foreign_labels(problem)
-            codes, taught = partial_labels(
+            codes, taught, plausible = partial_labels(
                 problem.with_codes_view(lexicon, templates), lexicon, matches
             )
 
@@ -45,10 +47,12 @@ class LexiconStart(Start):
             problem = problem.replace(codes=np.where(labelled, codes, problem.codes))
             return problem.with_codes_view(lexicon, templates)
 
+        credible = None if plausible is None else plausible >= _MIN_PLAUSIBLE
+        extra = Extra("lexicon", add, labels_text=taught > 0, credible=credible)
         return replace(
             draft,
-            extras=(*draft.extras, Extra("lexicon", add, labels_text=taught > 0)),
-            findings=(*draft.findings, LexiconMatched(len(matches.firsts), taught)),
+            extras=(*draft.extras, extra),
+            findings=(*draft.findings, LexiconMatched(len(matches.firsts), taught, plausible)),
         )
 
     def _warn_of_foreign_labels(self, problem: Problem) -> None:
