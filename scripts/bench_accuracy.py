@@ -1,4 +1,4 @@
-"""`baseline` within one domain, beside CRFsuite's perceptron, on tokens and on running text.
+"""`auto` within one domain, beside `baseline` and CRFsuite's perceptron, on tokens and on running text.
 
     python scripts/bench_accuracy.py CORPORA --split dev|test
 
@@ -54,24 +54,25 @@ def expressible(record: Record, host: spacy.Language) -> Record:
 
 def main() -> None:
     options = parser(__doc__).parse_args()
-    print_header("corpus", "CRFsuite", "tokens", "running text", "abstracts", "host")
+    print_header("corpus", "CRFsuite", "baseline", "auto", "running text", "abstracts", "host")
     for domain in (name for name in DOMAINS if name.startswith(tuple(options.targets))):
         task, train = get_task(task_of(domain)), load(options.corpora, domain, "train")
         if options.split == "test":
             gold = load(options.corpora, domain, "test")
         else:
             train, gold = train[: len(train) * 4 // 5], train[len(train) * 4 // 5 :]
-        nlp = spacy_da.train(task=task.name, source=train, method="baseline")
+        plain = spacy_da.train(task=task.name, source=train, method="baseline")
+        nlp = spacy_da.train(task=task.name, source=train)
         sentences = [running_text([record]) for record in gold]
         abstracts = [running_text(gold[n : n + 10]) for n in range(0, len(gold), 10)]
-        runs = [(nlp, gold), (nlp, sentences), (nlp, abstracts)]
+        runs = [(plain, gold), (nlp, gold), (nlp, sentences), (nlp, abstracts)]
         if task.name == "ner":
             host = spacy.blank("en", vocab=nlp.vocab)
             host.add_pipe("da_ner", source=nlp)
             runs.append((host, [expressible(record, host) for record in sentences]))
         scores = [summarise(predict_matches(p, task, records))["score"] for p, records in runs]
         scores = [100 * s for s in (Peer(task.name, train, "ap").score(gold), *scores)]
-        print_row(domain, *scores, *[""] * (5 - len(scores)), digits=2)
+        print_row(domain, *scores, *[""] * (6 - len(scores)), digits=2)
 
 
 if __name__ == "__main__":

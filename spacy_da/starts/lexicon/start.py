@@ -17,7 +17,7 @@ from .view import Lexicon
 
 logger = logging.getLogger("spacy_da")
 
-_MIN_PLAUSIBLE = 0.45  # with fewer of its matched entries like names, a list is probably none
+_MIN_PLAUSIBLE = 0.3  # with fewer of its matched entries like names, a list is probably none
 
 
 @dataclass(frozen=True)
