@@ -1,4 +1,4 @@
-"""`auto` within one domain, beside `baseline` and CRFsuite's perceptron, on tokens and on running text.
+"""`auto` within one domain, beside `baseline` and CRFsuite, on tokens and on running text.
 
     python scripts/bench_accuracy.py CORPORA --split dev|test
 
