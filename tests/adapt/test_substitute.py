@@ -114,6 +114,13 @@ def test_with_nothing_to_adapt_to_auto_fits_entities_thoroughly_and_says_so():
     nlp = spacy_da.train(task="ner", source=far_cues(60, 0))
     assert [len(nlp(record.text).ents) for record in far_cues(4, 1)] == [1, 0, 1, 0]
     meta = nlp.meta["spacy_da"]
-    assert [step["name"] for step in meta["steps"]] == ["wide-window", "substitute", "average"]
+    assert [step["name"] for step in meta["steps"]] == [
+        "wide-window",
+        "recall",
+        "substitute",
+        "average",
+    ]
     assert (meta["verdict"]["chosen"], meta["verdict"]["helped"]) == ("baseline", "no")
-    assert any("wide-window+substitute+average" in line for line in meta["verdict"]["lines"])
+    assert any(
+        "wide-window+firm-recall+substitute+average" in line for line in meta["verdict"]["lines"]
+    )

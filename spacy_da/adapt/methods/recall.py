@@ -8,13 +8,22 @@ import numpy as np
 
 from ...tasks.entities import OUTSIDE
 from ..problem import Problem
-from ..settings import Amount
+from ..settings import Amount, Positive
 from ..steps import method
 
 
 @method("recall")
-def recall(problem: Problem, entity: Amount = 4.0, outside: Amount = 1.0) -> Problem:
-    """Train the right label to lead by the margin `entity` in names, and `outside` elsewhere."""
+def recall(
+    problem: Problem,
+    entity: Amount = 4.0,
+    outside: Amount = 1.0,
+    temperature: Positive | None = None,
+) -> Problem:
+    """Train the right label to lead by the margin `entity` in names, and `outside` elsewhere.
+
+    Larger margins make the model surer, which a higher `temperature` than the fit's can undo.
+    """
     if problem.data.task.name != "ner":
         return problem
-    return problem.replace(margin=np.where(problem.classes == OUTSIDE, outside, entity))
+    margin = np.where(problem.classes == OUTSIDE, outside, entity)
+    return problem.replace(margin=margin, temperature=temperature or problem.temperature)
