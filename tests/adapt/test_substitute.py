@@ -58,6 +58,11 @@ def test_held_out_names_and_names_with_an_unknown_end_are_never_drawn():
     assert {text for text, _ in copies_of(hidden)} == {"see/O Aa/B-G"}
 
 
+def test_a_span_as_long_as_a_paragraph_is_not_swapped_in():
+    problem = problem_of("ner", [named("see Aa/G"), named("_".join("x" * 100) + "/G")])
+    assert {text for text, _ in copies_of(run("substitute", problem))} == {"see/O Aa/B-G"}
+
+
 def test_the_fit_is_that_of_the_copies_written_out():
     """With one name for each type, every copy equals its original, which only gains weight."""
     texts = [named("a Aa/G b"), named("Bb_Cc/H a"), named("b b a")]

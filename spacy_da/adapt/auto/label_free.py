@@ -25,6 +25,7 @@ from .signs import agreement, entity_reserve
 _MIN_TEXTS = 50  # less target text than this is no ground for changing the model
 _MIN_AGREEMENT = 0.3  # self-training that keeps fewer of the baseline's labels has run away
 _MAX_LEFT_OUT = 3  # each source that plays the target costs a whole run
+_MAX_THOROUGH = 1_000_000  # tokens; beyond them, a thorough fit takes minutes and gigabytes
 
 
 def _counts(truth: Problem, held: ndarray, *solved: Problem) -> list[ndarray]:
@@ -127,7 +128,8 @@ def choose_without_labels(problem: Problem, menu: Menu, alike: bool, deadline: f
         found |= {"extras": extras, "findings": (*tested, *signs)}
         if not in_time:
             return keep_baseline(with_extras(problem, extras), reason, **found)
-        fit = menu.recipe(menu.settings.unadapted)
+        is_large = problem.lengths[problem.source].sum() > _MAX_THOROUGH
+        fit = BASELINE if is_large else menu.recipe(menu.settings.unadapted)
         solved = fit(with_extras(problem, extras)).averaged(menu.settings.repeats)
         if (fit := fit.as_applied(solved)).steps:
             solved = solved.noting(f"The final fit is more thorough than usual: {fit.name}.")

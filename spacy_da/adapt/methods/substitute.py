@@ -19,6 +19,7 @@ from ..steps import method
 from ..variants import Variants
 
 _ENOUGH_TOKENS = 20_000  # a domain is copied again until its copies hold so many
+_LONGEST_NAME = 60  # in tokens; a longer one in the place of many short ones would swell the copies
 
 
 @method("substitute")
@@ -57,11 +58,12 @@ class _Substitution:
 
 
 def _whole_mentions(problem: Problem, instances: ndarray) -> tuple[ndarray, ndarray]:
-    """The bounds of the entities, less those that may go on into a word with no label."""
+    """The bounds of the entities, less the very long and those that may go on, unlabelled."""
     codes = np.maximum(problem.codes[instances], UNKNOWN)
     firsts, ends = find_entities(problem.labels, codes)
     ends_text = np.isin(instances[ends - 1] + 1, problem.inputs.starts, kind="table")
     whole = ends_text | (np.append(codes, UNKNOWN)[ends] != UNKNOWN)
+    whole &= ends - firsts <= _LONGEST_NAME
     return firsts[whole], ends[whole]
 
 
