@@ -1,10 +1,13 @@
 """From records to the problem that every recipe starts from."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import groupby
+from itertools import chain, groupby
+from typing import Any
 
 import numpy as np
+from numpy import ndarray
 
 from ..crf.arrays import UNKNOWN
 from ..data.records import MAX_LABELS, Mention, Record
@@ -13,13 +16,15 @@ from ..features.featurizer import Featurizer
 from ..features.spans import find_connectors
 from ..model.model import Stages
 from ..tasks import Task
+from .chains import further_tags
 from .corrections import with_corrections
 from .counting import idf
-from .data import Corpora, Data, document_numbers, tags_of, to_codes, to_tokens
+from .data import Corpora, Data, document_numbers, tags_of, to_tokens
 from .layout import with_layout, with_paired_brackets
 from .partial import fill_in_unmarked_types
 from .problem import IGNORED, TARGET, UNLABELED, Problem
 from .settings import Settings
+from .thresholds import with_threshold
 
 
 def build_problem(
@@ -34,11 +39,10 @@ def build_problem(
 ) -> Problem:
     records = corpora.records
     tokens, kept, owners = to_tokens(task, records)
-    tags = tags_of(task, records[: len(records) - len(corpora.unlabeled)])
-    labels = task.label_set(corpora.further_labels.union(filter(None, set(tags))))
-    _check_labels(task, labels)
-    codes = np.full(len(kept), UNKNOWN, np.int32)
-    codes[: len(tags)] = to_codes(tags, labels)
+    labelled = records[: len(records) - len(corpora.unlabeled)]
+    tags, further = tags_of(task, labelled), further_tags(task, labelled)
+    labels = _labels(task, Counter(chain(tags, *further)), corpora.further_labels)
+    codes, *further_codes = (_padded(task.codes(some, labels), kept) for some in (tags, *further))
 
     groups = [*corpora.sources.values(), corpora.target, corpora.unlabeled]
     sizes, names = [len(group) for group in groups], list(corpora.sources)
@@ -52,7 +56,7 @@ def build_problem(
     parts[weights == 0] = IGNORED
 
     templates = list(dict.fromkeys(["bias", *settings.features.templates]))
-    featurizer = Featurizer()
+    featurizer = Featurizer(counts=settings.features.counts)
     if Featurizer.reads_places(templates):
         if tokens.spans is None:
             raise InputError(f"Templates for {task.name} take offsets, as in lower[0], not places.")
@@ -68,7 +72,7 @@ def build_problem(
         featurizer,
         inputs,
         parts,
-        codes[kept],
+        codes,
         weights,
         np.ones(kept.sum(), np.float32),
         settings.fit.make_optimizer(seed, threads),
@@ -76,9 +80,11 @@ def build_problem(
         settings.fit.margin,
         seed,
         Stages(settings.fit.temperature),
+        further=tuple(further_codes),
+        after_fit=(with_threshold,) if task.has_sets else (),
     )
     problem = with_paired_brackets(with_layout(problem))
-    if any(record.only_types is not None for record in records):
+    if task.has_outside and any(record.only_types is not None for record in records):
         problem = fill_in_unmarked_types(problem, [record.only_types for record in records])
     problem = with_corrections(problem, corpora)
     return problem.penalised(idf(problem, problem.labelled) ** -2) if settings.fit.idf else problem
@@ -99,12 +105,23 @@ def _as_given(corpora: Corpora) -> list[Record]:
     return result
 
 
-def _check_labels(task: Task, labels: list[str]) -> None:
+def _padded(codes: ndarray, kept: ndarray) -> ndarray:
+    """For all the instances that are kept, from the codes of the labelled texts."""
+    unknown = np.full((len(kept) - len(codes), *codes.shape[1:]), UNKNOWN, np.int32)
+    return np.concatenate([codes, unknown])[kept]
+
+
+def _labels(task: Task, counts: Counter[Any], further: frozenset[str]) -> list[str]:
+    learnt = task.learnt(counts)
+    if task.layer.is_text:  # such labels have no end, so the model takes as many as it can
+        further = frozenset(sorted(further - learnt)[: MAX_LABELS - len(learnt)])
+    labels = task.label_set(further | learnt)
     if len(labels) > MAX_LABELS:
         raise InputError(
             f"The model would need {len(labels):,} labels, past the limit of {MAX_LABELS:,} "
             "(an entity type takes two). Check --column, or join labels with --map."
         )
-    if len(labels) < 2:
+    if len(labels) < task.min_labels:
         found = f"only the label {labels[0]!r}" if labels else "no labels"
         raise InputError(f"The labelled data has {found}, so there is nothing to tell apart.")
+    return labels

@@ -11,6 +11,7 @@ from ..tasks.entities import find_entities
 from .counting import count_instances
 from .findings import Calibrated
 from .held_out import HeldOut
+from .span_threshold import judge_spans
 
 MIN_PREDICTIONS = 20  # a curve through fewer would mostly be chance
 
@@ -28,6 +29,13 @@ def calibrate(held_out: HeldOut) -> tuple[Calibration, Calibrated] | None:
     problem = held_out.truth
     task, gold = problem.data.task, problem.codes[problem.tokens(held_out.sequences)]
     predictions, path, known = held_out.predictions(True), held_out.path, gold != UNKNOWN
+    if task.has_sets:
+        shares = np.concatenate([p.posterior.marginals for p in predictions], dtype=float)[known]
+        found, right = path[known] == 1, gold[known] == 1
+        if found.sum() < MIN_PREDICTIONS:
+            return None
+        curve = fit_curve(lambda curve: curve(shares), right)
+        return Calibration(curve), _summary(shares[found], right[found])
     chosen = np.concatenate([p.of_labels() for p in predictions], dtype=float)[known]
     right = (path == gold)[known]
     if len(right) < MIN_PREDICTIONS:
@@ -40,12 +48,21 @@ def calibrate(held_out: HeldOut) -> tuple[Calibration, Calibrated] | None:
     if not task.has_outside:
         return Calibration(labels), _summary(chosen, right)
 
-    chosen = np.concatenate(
-        [p.of_entities(*find_entities(problem.labels, p.path)) for p in predictions]
-    )
-    firsts = find_entities(problem.labels, path)[0]
-    counts = count_instances(problem, held_out.sequences, path)[firsts]
-    right, judged = counts[:, :2].T.astype(bool)
+    if task.has_chains:
+        found = [
+            (part.sequences, p.spans)
+            for part, p in zip(held_out.parts, predictions, strict=True)
+            if p.spans
+        ]
+        chosen = np.concatenate([spans.chances for _, spans in found])
+        right, judged = np.hstack([judge_spans(problem, *pair) for pair in found])
+    else:
+        chosen = np.concatenate(
+            [p.of_entities(*find_entities(problem.labels, p.path)) for p in predictions]
+        )
+        firsts = find_entities(problem.labels, path)[0]
+        counts = count_instances(problem, held_out.sequences, path)[firsts]
+        right, judged = counts[:, :2].T.astype(bool)
     chosen, right = chosen[judged], right[judged]
     if len(right) < MIN_PREDICTIONS:
         return None

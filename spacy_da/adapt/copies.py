@@ -118,6 +118,9 @@ class LabelledTexts:
             unknown += _moved(held.unknown, theirs, ours)
             covered.append(Mention(ours[0], ours[size - 1] + 1))
         labelled = task.answered(task.unlabelled(record), items)
+        if task.has_sets:
+            asked = self.records[copies[-1].record].only_types if copies else frozenset()
+            labelled = replace(labelled, only_types=asked)
         if task.has_outside:
             labelled = replace(labelled, unknown=sorted(unknown + record.outside(covered)))
         return labelled

@@ -13,7 +13,7 @@ from ..tasks.entities import OUTSIDE
 from ..tasks.task import score
 from .copies import LabelledTexts, letters_of
 from .counting import count_items
-from .data import Corpora, tags_of, to_codes
+from .data import Corpora, tags_of
 from .findings import LabelQuality
 from .labellers import Labeller
 from .problem import IGNORED, Problem
@@ -51,7 +51,7 @@ def with_layer(
         tags = [tag for word, tag in zip(words, tags, strict=True) if not word.isspace()]
     sequences = np.flatnonzero((texts >= first) & (texts < first + len(labelled)))
     codes = np.full_like(problem.codes, UNKNOWN)
-    codes[problem.tokens(sequences)] = to_codes(tags, problem.labels)
+    codes[problem.tokens(sequences)] = task.codes(tags, problem.labels)
     return replace(labeller, codes=codes)
 
 
@@ -126,10 +126,21 @@ def label_quality(problem: Problem, labeller: Labeller) -> LabelQuality:
         gold = np.where(is_other & (gold >= 0), OUTSIDE, gold)
         problem = problem.relabelled(sequences, gold)
     correct, found, wanted = count_items(problem, sequences, given).sum(axis=0).tolist()
-    opens = task.opens_item(problem.labels)
-    wrong = (gold >= 0) & (given >= 0) & (classes[gold] != classes[given])
-    wrong &= opens[gold] | (opens[given] & ~np.isin(classes[gold], classes[opens]))
-    pairs = Counter(zip(classes[gold[wrong]].tolist(), classes[given[wrong]].tolist(), strict=True))
-    confusions = [(names[a], names[b], n) for (a, b), n in pairs.most_common(_CONFUSIONS)]
+    pairs = _confused(problem, gold, given).most_common(_CONFUSIONS)
+    confusions = [(right, wrong, n) for (right, wrong), n in pairs]
     precision, recall = correct / max(found, 1), correct / max(wanted, 1)
     return LabelQuality(labeller.name, precision, recall, len(sequences), confusions)
+
+
+def _confused(problem: Problem, gold: ndarray, given: ndarray) -> Counter[tuple[str, str]]:
+    """Each right class with the one that was given in its place. O stands for none."""
+    task, known = problem.data.task, (gold >= 0) & (given >= 0)
+    names, classes = task.classes(problem.labels)
+    if task.has_sets:
+        rows, columns = np.nonzero(known & (gold != given))
+        errors = zip(columns.tolist(), gold[rows, columns].tolist(), strict=True)
+        return Counter((names[n], "O") if missed else ("O", names[n]) for n, missed in errors)
+    opens, wrong = task.opens_item(problem.labels), known & (classes[gold] != classes[given])
+    wrong &= opens[gold] | (opens[given] & ~np.isin(classes[gold], classes[opens]))
+    pairs = zip(classes[gold[wrong]].tolist(), classes[given[wrong]].tolist(), strict=True)
+    return Counter((names[a], names[b]) for a, b in pairs)

@@ -4,12 +4,13 @@ import random
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain, compress, islice, repeat
+from itertools import chain, compress, islice
+from typing import Any
 
 import numpy as np
 from numpy import ndarray
 
-from ..crf.arrays import UNKNOWN, ranges
+from ..crf.arrays import ranges
 from ..data.records import Record
 from ..features.neighbours import Neighbours
 from ..features.tokens import Tokens
@@ -70,6 +71,7 @@ class Data:
     )  # by the target's texts: as it was read
     marking: Marking | None = None
     lang: str = "xx"
+    backwards: bool = False  # whether a fit puts B on each span's last token
     annotate: Callable[[Tokens], Tokens] = replace  # renews `given` for a text that has changed
 
     def documents_of(self, sequences: ndarray) -> ndarray:
@@ -94,7 +96,8 @@ class Data:
 
     @cached_property
     def allowed(self) -> ndarray:
-        return self.task.allowed(self.labels)
+        allowed = self.task.allowed(self.labels)
+        return allowed.T.copy() if self.backwards else allowed
 
     @cached_property
     def neighbours(self) -> Neighbours:
@@ -184,10 +187,5 @@ def to_tokens(task: Task, records: Sequence[Record]) -> tuple[Tokens, ndarray, n
     return _words_of(records, spans)[0], np.ones(len(spans), bool), spans[:, 0]
 
 
-def tags_of(task: Task, records: Iterable[Record]) -> list[str | None]:
+def tags_of(task: Task, records: Iterable[Record]) -> list[Any]:
     return list(chain.from_iterable(map(task.tags, records)))
-
-
-def to_codes(tags: Sequence[str | None], labels: Sequence[str]) -> ndarray:
-    numbers: dict[str | None, int] = {label: n for n, label in enumerate(labels)}
-    return np.fromiter(map(numbers.get, tags, repeat(UNKNOWN)), np.int32, len(tags))

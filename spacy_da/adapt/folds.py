@@ -26,7 +26,7 @@ def folds_of(
         units = np.unique(problem.data.records[sequences], return_inverse=True)[1]
     n_units = units.max(initial=0) + 1
     which = units * k // n_units
-    if problem.data.task.labels_whole_texts and n_units == len(sequences):
+    if problem.data.task.has_one_class and n_units == len(sequences):
         order = np.lexsort((problem.random().random(len(which)), problem.codes[sequences]))
         which[order] = np.arange(len(which)) % k
     return [sequences[which == fold] for fold in np.unique(which)]

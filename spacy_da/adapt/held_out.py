@@ -19,6 +19,7 @@ from .folds import target_folds
 from .parallel import side_by_side
 from .problem import IGNORED, Problem
 from .rare_classes import class_worth
+from .whole_model import whole_model
 
 _ENOUGH = 20_000  # held-out instances; further folds would add little
 
@@ -34,7 +35,7 @@ class Part(NamedTuple):
     @classmethod
     def of(cls, solved: Problem, sequences: ndarray) -> "Part":
         """Many fits are kept, so each keeps only the words' features that these texts have."""
-        model = solved.as_model().folded()
+        model = whole_model(solved).folded()
         featurizer = model.featurizer
         needed = np.arange(featurizer.n_features) >= len(featurizer.blocks[0].index)
         offsets, instances = solved.inputs.sparse.offsets, solved.tokens(sequences)

@@ -17,7 +17,9 @@ from ..crf.objective import FROZEN, Fit, Objective
 from ..features.featurizer import DenseView, Featurizer
 from ..features.views import CodeView
 from ..model.model import Model, Prediction, Stages
+from ..model.span_choice import SpanChoice
 from ..progress import stage
+from ..tasks.entities import with_b_last
 from .caching import Once, SharedResults
 from .data import RUN, Data
 from .parallel import side_by_side
@@ -46,7 +48,7 @@ class Problem:
     featurizer: Featurizer
     inputs: Inputs
     parts: ndarray  # (S,)
-    codes: ndarray  # (N,) as in crf.arrays; UNKNOWN on unlabelled text until a step says more
+    codes: ndarray  # as in crf.objective; UNKNOWN on unlabelled text until a step says more
     sequence_weights: ndarray  # (S,)
     token_weights: ndarray  # (N,)
     optimizer: AdaGrad | LBFGS
@@ -54,6 +56,8 @@ class Problem:
     margin: ndarray | float = 0.0  # (L,): how far each gold label must lead in training
     seed: int = 0
     stages: Stages = Stages()
+    further: tuple[ndarray, ...] = ()  # the codes of further chains; see adapt.chains
+    span_threshold: float = SpanChoice().threshold
     soft: ndarray | None = None
     feature_penalties: ndarray | None = None  # (F,) multiples of the penalty
     specific: dict[int, float] = field(default_factory=dict)  # by source or TARGET: mu / penalty
@@ -156,8 +160,9 @@ class Problem:
         return by_sequence * self.token_weights[self.tokens(sequences)]
 
     def has_label(self, codes: ndarray) -> ndarray:
-        """(S,): whether any of a sequence's instances has a label among the (N,) codes."""
-        return np.diff(bounds(codes != UNKNOWN)[self.inputs.starts]) > 0
+        """(S,): whether any of a sequence's instances has a label among the codes."""
+        known = (codes != UNKNOWN).any(axis=tuple(range(1, codes.ndim)))
+        return np.diff(bounds(known)[self.inputs.starts]) > 0
 
     def sample(self, sequences: ndarray, size: int, *, in_tokens: bool = False) -> ndarray:
         """Some of the sequences, in whole texts, with about `size` instances or tokens at most."""
@@ -275,11 +280,22 @@ class Problem:
             feature_penalties=penalties,
             specific={domain: self.penalty * mu for domain, mu in self.specific.items()},
             prior=self.prior,
-            margins=self.margin,
+            margins=self._margins(),
         )
         objective = with_variants(objective, [g for make in self.variants for g in make(self)])
+        if self.data.backwards:
+            objective = dataclasses.replace(
+                objective, codes=with_b_last(self.labels, objective.codes)
+            )
         with stage("fitting") as progress:
             return self.optimizer.fit(objective, self.start, progress)
+
+    def _margins(self) -> ndarray | float:
+        """In a set, a yes must lead by more the rarer it is (Menon et al. 2021)."""
+        if not self.data.task.has_sets:
+            return self.margin
+        noes, yeses = (1 + (self.codes[self.labelled] == n).sum(axis=0) for n in (0, 1))
+        return self.margin * np.log(np.maximum(noes / yeses, 1))
 
     def _adjusted_weights(self) -> Weights:
         weights = self.fit.for_domain(TARGET)
@@ -325,5 +341,5 @@ class Problem:
 
     def decode(self, sequences: ndarray) -> tuple[ndarray, ndarray]:
         """The best labels, and the marginals."""
-        path, posterior, _ = self.prediction(sequences, probabilities=True)
+        path, posterior, *_ = self.prediction(sequences, probabilities=True)
         return path, posterior.marginals

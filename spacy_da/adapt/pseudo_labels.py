@@ -4,6 +4,7 @@ import numpy as np
 from numpy import ndarray
 
 from ..crf.arrays import SOFT, UNKNOWN
+from ..crf.decode import chances_of
 from .data import RUN
 from .likeness import likest
 from .problem import Problem
@@ -49,7 +50,7 @@ def guess(problem: Problem, sequences: ndarray, share: ndarray | float) -> ndarr
 def sure_labels(teacher: Problem, sequences: ndarray, threshold: float) -> ndarray:
     """The teacher's best path for a student to learn, and UNKNOWN where it is less probable."""
     path, marginals = teacher.decode(sequences)
-    return np.where(marginals[np.arange(len(path)), path] >= threshold, path, UNKNOWN)
+    return np.where(chances_of(path, marginals) >= threshold, path, UNKNOWN)
 
 
 def with_guesses(problem: Problem, sequences: ndarray, codes: ndarray | int) -> Problem:

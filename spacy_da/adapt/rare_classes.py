@@ -21,7 +21,7 @@ def _users_sizes(problem: Problem) -> ndarray:
 
 def rare_classes(problem: Problem) -> list[str]:
     """By the target's labels, or else by the sources'."""
-    if not problem.data.task.labels_whole_texts:
+    if not problem.data.task.has_one_class:
         return []
     sizes = _users_sizes(problem)
     return [problem.labels[n] for n in np.flatnonzero((sizes > 0) & (_RARE * sizes < sizes.max()))]

@@ -32,6 +32,7 @@ class Section(BaseModel):
 
 class FeatureSettings(Section):
     templates: list[str]
+    counts: bool = False  # whether a text's features count by how often it has them
 
 
 class FitSettings(Section):
@@ -122,8 +123,10 @@ def explained(prefix: str = "") -> Iterator[None]:
 
 
 @cache
-def shipped(kind: str, name: str) -> Config:
-    return Config().from_str((CONFIGS / kind / f"{name}.cfg").read_text("utf-8"))
+def shipped(kind: str, name: str) -> dict[str, Any]:
+    """A config may name another under [extends], and then holds only what it changes."""
+    own = dict(Config().from_str((CONFIGS / kind / f"{name}.cfg").read_text("utf-8")))
+    return merged(shipped(kind, own.pop("extends")["config"]), own) if "extends" in own else own
 
 
 def read_config(config: UserConfig, overrides: Mapping[str, Any] | None = None) -> dict[str, Any]:

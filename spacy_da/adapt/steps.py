@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from pydantic import ConfigDict, create_model
 from spacy.util import registry
 
+from ..tasks import Task
 from .problem import Problem
 from .settings import explained
 
@@ -22,13 +23,14 @@ NEEDS = {
     "text": "target text: add --unlabeled PATH",
     "domains": "two labelled domains: add a second --source PATH, or --target PATH",
     "sources": "two source domains: add a second --source PATH",
+    "one label": "exactly one label for each instance, and here a text has any number of classes",
 }
 METHODS: set[str] = set()
 
 
-def supplied(n_sources: int, target: bool, unlabeled: bool) -> set[str]:
+def supplied(task: Task, n_sources: int, target: bool, unlabeled: bool) -> set[str]:
     met = [n_sources > 0, target, unlabeled, target or unlabeled]
-    met += [n_sources + target > 1, n_sources > 1]
+    met += [n_sources + target > 1, n_sources > 1, not task.has_sets]
     return {need for need, is_met in zip(NEEDS, met, strict=True) if is_met}
 
 
@@ -60,8 +62,8 @@ def step(name: str, needs: Collection[str] = ()) -> Callable[[Function], Functio
     Args:
         name: The step's name in recipes, and under `steps` in the settings.
         needs: The data that it cannot run without: any of "source", "target", "unlabeled",
-            "text" (a target with or without labels), "domains" (two labelled domains) and
-            "sources" (two sources).
+            "text" (a target with or without labels), "domains" (two labelled domains),
+            "sources" (two sources) and "one label" (any task but textcat-multilabel).
     """
     if unknown := set(needs) - set(NEEDS):
         raise ValueError(f"a step may need {', '.join(NEEDS)}, but not {', '.join(unknown)}")

@@ -13,4 +13,4 @@ def unadapted(problem: Problem) -> Problem:
     alone = problem.only(corpora if len(corpora) else problem.source)
     for sequences in problem.sources.values():
         alone = alone.scaled(sequences, 1 / problem.sequence_weights[sequences].mean())
-    return alone.solved_by(alone.source_model)
+    return alone if problem.after_fit else alone.solved_by(alone.source_model)

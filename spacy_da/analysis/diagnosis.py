@@ -14,6 +14,7 @@ from ..adapt.labellers import Labeller
 from ..adapt.methods.class_shift import item_rates
 from ..adapt.methods.domain_classifier import domain_log_odds
 from ..adapt.problem import IGNORED, Problem
+from ..crf.arrays import UNKNOWN
 from ..features.views import WordVectorView
 from .counts import chance_of_same_classes
 from .differences import feature_differences
@@ -46,10 +47,10 @@ def diagnose_labeller(problem: Problem, labeller: Labeller | None) -> dict[str, 
     if labeller is None or not len(problem.target):
         return found
     target = Domain.of(problem, problem.target)
-    given = target.labelled[labeller.codes[target.labelled] >= 0]
-    if target.estimated or not len(given):
+    given = np.where(problem.codes >= 0, labeller.codes, UNKNOWN)[problem.tokens(problem.target)]
+    theirs = Domain.with_labels(problem, problem.target, given)
+    if target.estimated or not len(theirs.labelled):
         return found
-    theirs = Domain(problem, problem.target, given, labeller.codes[given])
     shift, conventions = _label_shift(theirs, target), _conventions(theirs, target)
     return found | {"label_shift": shift, "conventions": conventions}
 
@@ -61,7 +62,7 @@ def diagnose_problem(problem: Problem) -> dict[str, Any]:
         "instances": {
             "source": source.size,
             "target": target.size,
-            "target_labelled": 0 if target.estimated else len(target.labelled),
+            "target_labelled": 0 if target.estimated else len(np.unique(target.labelled)),
         },
         "unseen_words": _unseen_words(problem),
         "separability": _separability(problem),

@@ -1,6 +1,6 @@
 """The source and the target, side by side."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -22,10 +22,19 @@ class Domain:
     @classmethod
     def of(cls, problem: Problem, sequences: ndarray) -> "Domain":
         instances = problem.tokens(sequences)
-        known = instances[problem.codes[instances] >= 0]
-        if len(known):
-            return cls(problem, sequences, known, problem.codes[known])
-        return cls(problem, sequences, instances, problem.predict(sequences), estimated=True)
+        if (problem.codes[instances] >= 0).any():
+            return cls.with_labels(problem, sequences, problem.codes[instances])
+        guessed = cls.with_labels(problem, sequences, problem.predict(sequences))
+        return replace(guessed, estimated=True)
+
+    @classmethod
+    def with_labels(cls, problem: Problem, sequences: ndarray, codes: ndarray) -> "Domain":
+        """A text that has several classes counts once for each."""
+        if problem.data.task.has_sets:
+            places, labels = np.nonzero(codes == 1)
+        else:
+            places, labels = np.flatnonzero(codes >= 0), codes[codes >= 0]
+        return cls(problem, sequences, problem.tokens(sequences)[places], labels)
 
     def _present(self, instances: ndarray) -> Any:
         features = self.problem.features()[instances]

@@ -17,7 +17,7 @@ from ..labellers.pipeline import name_of
 from ..overwriting import check_outputs
 from ..pipeline.saving import load_pipeline
 from ..progress import stage
-from ..tagging.annotate import find_task, tag_attribute, tag_records
+from ..tagging.annotate import find_task, find_tasks, tag_attribute, tag_records
 from ..tasks import Task
 from .changes import compare_matches, errors_added, find_changes
 from .excerpts import excerpts
@@ -66,8 +66,8 @@ def evaluate(
         model: A pipeline, or its folder or installed name.
         data: The labelled examples: a path, a list of paths, a Dataset, or an iterable of Docs,
             Examples or dicts.
-        task: "pos", "ner", "entity-type" or "textcat". By default it is the task of the
-            pipeline's last spacy-da component. With it, any spaCy pipeline can be scored.
+        task: One of `train`'s tasks. By default it is that of the pipeline's last spacy-da
+            component. With it, any spaCy pipeline can be scored.
         against: An older pipeline, which is scored on the same data. The result's `against` then
             has the paired difference, the labels that got worse and the texts that changed.
         errors: A file that lists every error in its context. It is JSON if its name ends in
@@ -86,6 +86,8 @@ def evaluate(
     old = None if against is None else load_pipeline(against)
     check_outputs([errors, report], [data, nlp, old])
     chosen, component = find_task(nlp, task)
+    if others := [other.name for other in find_tasks(nlp, task)[1:]]:
+        logger.info("This scores %s. For %s, add --task.", chosen.name, " or ".join(others))
     options = _with_models_map(nlp, chosen, ReadOptions.of(reading))
     gold = Reader(chosen, options).labelled(data, "test")
     if chosen.layer.has_two_tag_sets and tag_attribute(nlp, gold) != tag_attribute(nlp):

@@ -35,7 +35,10 @@ def _pieces(
     """The context as stretches of text, each with its label and whether it is the error."""
     text, (position, stop) = mistake.match.record.text, mistake.window(_CONTEXT)
     yield "… " if position else "", None, False
-    for item in longest(item for item in items if item.start < stop and item.end > position):
+    near = (item for item in items if item.start < stop and item.end > position)
+    if main:  # a longer span around it would hide it
+        near = (i for i in near if i == main or i.end <= main.start or i.start >= main.end)
+    for item in longest(near):
         covered = text[item.start : item.end]
         yield text[position : item.start], None, False
         yield covered[:_LONGEST] + " …" * (len(covered) > _LONGEST), item.label, item == main

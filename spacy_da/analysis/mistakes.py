@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import os
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -24,6 +24,7 @@ KINDS = MISSED, SPURIOUS, WRONG_BOUNDS, WRONG_LABEL = (
     "wrong label",
 )
 
+_NEAR = 50  # items; one that starts before so many others is not looked at
 _CONTEXT = 60  # characters on each side
 _COLUMNS = ["kind", "gold_label", "predicted_label", "gold_text", "predicted_text"]
 _COLUMNS += ["probability", "context", "origin"]
@@ -63,6 +64,10 @@ def find_mistakes(matches: Iterable[Match]) -> list[Mistake]:
 
 def _paired(found: Match) -> Iterator[Mistake]:
     lost, wrong = sorted(found.gold - found.predicted), sorted(found.predicted - found.gold)
+    if found.are_sets:  # each class is a question of its own
+        yield from (Mistake(MISSED, found, gold, None) for gold in lost)
+        yield from (Mistake(SPURIOUS, found, None, predicted) for predicted in wrong)
+        return
     by_bounds = {item[:2]: item for item in wrong}
     explained = set()
     for gold in lost:
@@ -77,11 +82,10 @@ def _paired(found: Match) -> Iterator[Mistake]:
 
 
 def _most_overlapping(item: Mention, others: list[Mention]) -> Mention | None:
-    """`others` are in order, and do not overlap each other."""
-    first = bisect_right(others, item.start, key=lambda other: other.end)
+    """`others` are in order."""
     end = bisect_left(others, item.end, key=lambda other: other.start)
     return max(
-        others[first:end],
+        (other for other in others[max(end - _NEAR, 0) : end] if other.end > item.start),
         key=lambda other: min(item.end, other.end) - max(item.start, other.start),
         default=None,
     )

@@ -41,6 +41,8 @@ class _Kinds(NamedTuple):
 
     def counts(self, problem: Problem, sequences: ndarray, codes: ndarray) -> ndarray:
         """(sequences, kinds)"""
+        if problem.data.task.has_sets:
+            return (codes == 1).astype(np.int32)
         shape = len(sequences), len(self.of_labels)
         owners = np.repeat(np.arange(len(sequences)), problem.lengths[sequences])
         by_label = np.bincount(owners * shape[1] + codes % shape[1], minlength=np.prod(shape))
@@ -49,6 +51,8 @@ class _Kinds(NamedTuple):
 
 def unfinished(problem: Problem) -> Unfinished | None:
     """The least likely run of texts without some label, if a model of the rest sees it there."""
+    if problem.data.task.layer.is_text:  # most such labels are rare
+        return None
     kinds = _Kinds.of(problem)
     sample = problem.target[problem.has_label(problem.codes)[problem.target]]
     present = kinds.counts(problem, sample, problem.codes[problem.tokens(sample)]) > 0

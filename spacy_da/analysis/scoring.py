@@ -27,6 +27,7 @@ class Match:
     predicted: set[Mention]
     unscored: set[Mention] = field(default_factory=set)  # predictions of types that do not count
     probabilities: dict[Mention, float] = field(default_factory=dict)  # of the predictions
+    are_sets: bool = False  # whether the items are any number of the text's classes
 
 
 def match(task: Task, gold: Record, predicted: Record) -> Match:
@@ -38,7 +39,7 @@ def match(task: Task, gold: Record, predicted: Record) -> Match:
         starts = [start for start, *_ in unknown]
         reach = np.maximum.accumulate([0, *(end for _, end, *_ in unknown)])
         found = {m for m in found if m in wanted or reach[bisect_left(starts, m.end)] <= m.start}
-    return Match(gold, wanted, found, probabilities=_item_probabilities(task, predicted))
+    return Match(gold, wanted, found, set(), _item_probabilities(task, predicted), task.has_sets)
 
 
 def _item_probabilities(task: Task, record: Record) -> dict[Mention, float]:

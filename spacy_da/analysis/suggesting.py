@@ -58,7 +58,7 @@ def suggest(
         unlabeled: The text to choose from: a path, a Dataset, or an iterable of strings, Docs
             or dicts.
         n: How many examples to choose.
-        task: "pos", "ner", "entity-type" or "textcat". It is needed unless the model is ours.
+        task: One of `train`'s tasks. It is needed unless the model is ours.
         seed: Decides which part of a very long input is considered.
         exclude: A corpus, or a list of paths, whose texts are never offered. What the model had
             as its `target` is left out anyway.
@@ -159,7 +159,7 @@ def suggest_records(
         # A pipeline may have no labels to offer, but a file needs a column.
         if task.layer.is_exhaustive:
             record.mentions = record.mentions or []
-        elif task.layer.kind == "words":
+        elif task.layer.kind == "words" and record.get(task.layer) is None:
             record = task.decoded(record, task.tags(record))
         yield record
 
@@ -183,7 +183,7 @@ def _predict(
     docs = list(nlp.pipe(bare, disable=nlp.pipe_names[nlp.pipe_names.index(component.name) :]))
     if task.classifies_spans:
         return words, starts, places, component.predictor.label_spans(docs, spans)
-    batch, (_, posterior, _) = component.predictor.label_tokens(docs, probabilities=True)
+    batch, (_, posterior, *_) = component.predictor.label_tokens(docs, probabilities=True)
     words = batch.tokens.text(0, len(batch.tokens.ids))
     return words, batch.tokens.starts, np.arange(len(words))[:, None] + [0, 1], posterior.marginals
 
@@ -200,7 +200,10 @@ def _pool(nlp: Language, task: Task, records: Sequence[Record]) -> Pool:
             np.searchsorted(starts, spans[:, 0], "right") - 1, minlength=len(batch)
         )
         leaning = leanings(task, marginals) if component else marginals[:, :0]
-        guesses = np.maximum(1 - marginals.max(axis=1), 0), leaning
+        doubts = np.maximum(1 - marginals.max(axis=1), 0)
+        if task.has_sets:  # the chance that some class is wrong
+            doubts = 1 - np.maximum(marginals, 1 - marginals).prod(axis=1)
+        guesses = doubts, leaning
         parts.append((np.diff(starts), counts, sizes, ids[ranges(spans[:, 0], sizes)], *guesses))
     lengths, counts, sizes, ids, doubts, leaning = map(np.concatenate, zip(*parts, strict=True))
     lower: dict[str, int] = {}

@@ -403,12 +403,12 @@ def _writing(finding: found.WrittenUnlike) -> str:
 
 def _label_quality(quality: found.LabelQuality, task: Task) -> str:
     def mistake(right: str, given: str, count: int) -> str:
-        if task.has_outside and "O" in (right, given):
+        if task.measure == "F1" and "O" in (right, given):
             return f"missed {right} ({count})" if given == "O" else f"spurious {given} ({count})"
         return f"{given} for {right} ({count})"
 
     scores = f"an accuracy of {_points(quality.precision)}"
-    if task.has_outside:
+    if task.measure == "F1":
         scores = f"a precision of {_points(quality.precision)} and a recall of "
         scores += _points(quality.recall)
     mistakes = ", ".join(mistake(*confusion) for confusion in quality.confusions)

@@ -10,7 +10,7 @@ from .reading import reads_files
 from .startup import import_spacy_for
 
 _SHOWN_THRESHOLDS = 0.0, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99
-_SHOWN_CONFUSIONS = 6
+_SHOWN_LABELS, _SHOWN_CONFUSIONS = 100, 6
 _SHOWN_TEXTS, _SHOWN_CHANGES, _SHOWN_CHARACTERS = 5, 4, 60
 _SHARES = "precision", "recall", "f1"
 
@@ -48,7 +48,9 @@ def _print_result(result: dict[str, Any]) -> None:
         [label, *(percent(figures[name]) for name in _SHARES), f"{figures['support']:,}"]
         for label, figures in result["per_label"].items()
     ]
-    print_table(["label", "precision", "recall", "F1", "gold"], rows)
+    print_table(["label", "precision", "recall", "F1", "gold"], rows[:_SHOWN_LABELS])
+    if hidden := len(rows[_SHOWN_LABELS:]):
+        print_line(f"--json lists {hidden:,} rarer labels too.")
     if result["thresholds"]:
         _print_thresholds(result["thresholds"])
     if result["confusions"]:

@@ -10,10 +10,14 @@ from ..errors import InputError
 from ..user_code import import_code
 
 _DATA, _START, _TRAINING = "Data", "Starting points", "Training"
-_TASKS = "pos, ner (gene names too), entity-type or textcat."
+_TASKS = "pos, morph, lemma, ner, spancat, entity-type, textcat or textcat-multilabel."
 
 Model = Annotated[str, Argument(metavar="MODEL", help="A pipeline's folder or installed name.")]
 Task = Annotated[str, Option(help=_TASKS, show_default=False)]
+Tasks = Annotated[
+    list[str],
+    Option("--task", help=f"{_TASKS} For train, it can be repeated.", show_default=False),
+]
 ModelTask = Annotated[str | None, Option("--task", help=f"{_TASKS} By default the model's.")]
 Report = Annotated[str | None, Option(metavar="FILE.html", help="Also write a page with plots.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]

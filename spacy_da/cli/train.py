@@ -36,12 +36,17 @@ def train(
 
     `spacy-da train OUT --task pos --source news.conllu --unlabeled papers.txt`
     """
-    from ..pipeline.training_records import META_KEY
+    from ..analysis.target_record import training_record
+    from ..tasks import tasks_of
     from ..training import train as training
 
     with progress_bars():
         nlp = training.train(out, method=method, test=corpus(test), budget=budget, **shared)
-    verdict = nlp.meta[META_KEY]["verdict"]
-    for line in verdict["lines"] + verdict["details"] * verbose:
-        print_line(line)
+    tasks = tasks_of(shared["task"])
+    for task in tasks:
+        if tasks[1:]:
+            print_line("\n" * (task is not tasks[0]) + f"{task.name}:")
+        verdict = training_record(nlp, task.name)["verdict"]
+        for line in verdict["lines"] + verdict["details"] * verbose:
+            print_line(line)
     logging.getLogger("spacy_da").info("Saved the pipeline to %s.", out)

@@ -17,7 +17,7 @@ def corpus(paths: list[str] | None) -> Any:
 
 
 def _as_arguments(
-    task: o.Task,
+    task: o.Tasks,
     source: o.Source = None,
     target: o.Target = None,
     unlabeled: o.Unlabeled = None,
@@ -64,7 +64,9 @@ def _check_settings_files(given: dict[str, Any]) -> None:
     from ..pipeline.saving import replaced_entries
 
     out = given.get("out")
-    replaced = replaced_entries(out, given["task"]) if out else ()
+    replaced = (
+        [entry for task in given["task"] for entry in replaced_entries(out, task)] if out else ()
+    )
     check_outputs([out, given["report"]], [given["config"], given["code"]], replaced)
 
 

@@ -205,6 +205,17 @@ class Weights:
             result.matrix[:] += np.float32(share) * grown.matrix
         return result
 
+    @classmethod
+    def side_by_side(cls, heads: Sequence["Weights"]) -> "Weights":
+        """Chains over the same features, each in columns of its own, so one sum scores them all."""
+        n = heads[0].n_labels
+        result = cls.zeros(n * len(heads), *heads[0].shape[1:])
+        for number, head in enumerate(heads):
+            own = slice(n * number, n * (number + 1))
+            result.transitions[own, own] = head.transitions
+            result.dense[:, own], result.sparse[:, own] = head.dense, head.sparse
+        return result
+
     @property
     def transitions(self) -> ndarray:
         return self.matrix[: self.n_labels, : self.n_labels]

@@ -5,12 +5,23 @@ from functools import cached_property
 import numpy as np
 from numpy import ndarray
 
-from .arrays import UNKNOWN, Dense, Inputs, Sparse, Weights, aligned_zeros, bounds, padded
+from .arrays import (
+    NO_VALUES,
+    UNKNOWN,
+    Dense,
+    Inputs,
+    Sparse,
+    Weights,
+    aligned_zeros,
+    bounds,
+    padded,
+)
 from .compile import inline, kernel, routine
 from .dense import add_dense_scores, make_group
 from .lattice import Lattice, backward, make_lattice, predict, set_transitions
 from .rows import combine, row_max, select
 from .simd import LANES, at_least, largest, load, lowest_bit, maximum, prefetch, shifted, store
+from .spans import LEAST, Spans, list_spans
 
 _FORBIDDEN = -1e30
 # The score of the other labels where one is fixed. It lies far above _FORBIDDEN, so that the path
@@ -281,6 +292,46 @@ class Decoder:
         transitions = self._transitions * self._sharpness
         _posterior(scores, starts, transitions, path, lattice, links, log_z)
         return Posterior(scores[:, : self.n_labels], log_z, path, links)
+
+    def spans(self, scores: ndarray, starts: ndarray) -> Spans:
+        """The likely spans of BIO labels. The scores are overwritten."""
+        room = len(scores) * round(1 / LEAST)  # unused pages stay virtual
+        out = Spans._make(np.empty(room, kind) for kind in (*[np.int32] * 3, np.float32))
+        lattice = make_lattice(self.allowed, int(np.diff(starts).max(initial=1)), np.float32)
+        scores = self._working_copy(scores, starts, None, overwrite=True)
+        scores *= self._sharpness
+        count = list_spans(scores, starts, self._transitions * self._sharpness, lattice, out)
+        return Spans(*(column[:count] for column in out))
+
+
+class SetDecoder(Decoder):
+    """Each label is decided by itself. A path is then (N, L), with 1 for a yes and 0 for a no."""
+
+    def viterbi(
+        self,
+        scores: ndarray,
+        starts: ndarray,
+        fixed: ndarray | None = None,
+        overwrite: bool = False,
+    ) -> ndarray:
+        return (scores[:, : self.n_labels] > 0).astype(np.int32)
+
+    def posterior(
+        self,
+        scores: ndarray,
+        starts: ndarray,
+        fixed: ndarray | None = None,
+        path: ndarray | None = None,
+    ) -> Posterior:
+        marginals = np.exp(-np.logaddexp(0, -self._sharpness * scores[:, : self.n_labels]))
+        return Posterior(marginals, NO_VALUES, NO_VALUES, NO_VALUES)
+
+
+def chances_of(path: ndarray, marginals: ndarray) -> ndarray:
+    """The probability of each label of a path, or of each yes and no."""
+    if path.ndim == 2:
+        return np.where(path, marginals, 1 - marginals)
+    return marginals[np.arange(len(path)), path]
 
 
 def scores_of(weights: Weights, inputs: Inputs, sequences: ndarray) -> tuple[ndarray, ndarray]:

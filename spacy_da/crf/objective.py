@@ -5,6 +5,7 @@
     + sum_rows l1_row (|shared_row - prior_row|_1 + sum_d |specific_d,row|_1)
 
 Here s is a sequence, t a token and d a domain. loss_t is given in lattice.sequence_loss.
+Where a token has a set of labels, it is the sum of a logistic loss for each label.
 """
 
 from dataclasses import dataclass, field
@@ -37,7 +38,7 @@ class Objective:
     inputs: Inputs
     n_features: int
     allowed: ndarray  # (L + 1, L + 1) bool, as in arrays.any_order
-    codes: ndarray  # (N,) a label, UNKNOWN, ENTROPY or SOFT - r
+    codes: ndarray  # (N,) a label, UNKNOWN, ENTROPY or SOFT - r; for sets, (N, L) 1, 0 or UNKNOWN
     soft: ndarray | None = None  # (any, L); rows sum to 1
     token_weights: ndarray | float = 1.0  # (N,); a weight of 0 makes the label unknown
     sequence_weights: ndarray | float = 1.0  # (S,)
@@ -85,14 +86,18 @@ def _targets(objective: Objective) -> Targets:
     require_finite("soft labels", soft, non_negative=True)
     if soft.shape[1:] != (n_labels,) or not np.allclose(soft.sum(axis=1), 1, atol=1e-3):
         raise ValueError(f"each soft label must hold {n_labels} probabilities that sum to 1")
-    codes = objective.codes
+    codes, are_sets = objective.codes, objective.codes.ndim == 2
+    if are_sets:
+        if codes.shape[1] != n_labels or ((codes < UNKNOWN) | (codes > 1)).any():
+            raise ValueError("a set must hold a yes, a no or UNKNOWN for each label")
+        soft, codes = codes, np.where((codes >= 0).any(1), SOFT - np.arange(len(codes)), UNKNOWN)
     if codes.shape != (starts[-1],) or ((codes >= n_labels) | (codes <= SOFT - len(soft))).any():
         raise ValueError("there must be one label per token, each within the label set")
     weights = _per_item("token weights", objective.token_weights, len(codes))
     codes = np.where(weights > 0, codes, UNKNOWN).astype(np.int32)
     margins = _per_item("margins", objective.margins, n_labels)
     free = np.all(objective.allowed[:, :-1] & objective.allowed[:-1, -1].all(), axis=0)
-    return Targets(codes, np.ascontiguousarray(soft, np.float32), weights, margins, free)
+    return Targets(codes, np.ascontiguousarray(soft, np.float32), weights, margins, free, are_sets)
 
 
 class Layout:

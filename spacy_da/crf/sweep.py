@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray
 
-from .arrays import UNKNOWN, Inputs
+from .arrays import SOFT, UNKNOWN, Inputs
 from .compile import inline, kernel, routine
 from .dense import add_dense_gradient, add_dense_scores
 from .lattice import Lattice, backward, sequence_gradient, sequence_loss, set_transitions
@@ -29,6 +29,7 @@ class Targets(NamedTuple):
     weights: ndarray  # (N,) float32, per token
     margins: ndarray  # (L,) float32
     free: ndarray  # (L,) bool: the label may follow any other, and may start or end a sequence
+    are_sets: bool  # whether `soft` has a yes (1), a no (0) or UNKNOWN for each label by itself
 
 
 class Update(NamedTuple):
@@ -184,6 +185,25 @@ def _apply_tokens(inputs: Inputs, n: int, update: Update, scratch: Scratch) -> N
         )
 
 
+@routine
+def _logistic_loss(targets: Targets, n: int, scratch: Scratch) -> float:
+    """sum_t weights[t] sum_j log(1 + exp(-+scores[t, j])), and its gradient in `by_score`."""
+    loss = 0.0
+    for t in range(n):
+        clear_row(scratch.by_score, t)
+        row = SOFT - scratch.codes[t]
+        for j in range(len(targets.margins) if row >= 0 else 0):
+            answer = targets.soft[row, j]
+            if answer >= 0:
+                sign = 1.0 - 2.0 * answer
+                wrong = sign * scratch.scores[t, j] + answer * targets.margins[j]
+                small = math.exp(-abs(wrong))
+                loss += scratch.weights[t] * (max(wrong, 0.0) + math.log1p(small))
+                chance = (1.0 if wrong > 0 else small) / (1.0 + small)
+                scratch.by_score[t, j] = scratch.weights[t] * sign * chance
+    return loss
+
+
 @kernel
 def sweep(
     inputs: Inputs,
@@ -214,20 +234,26 @@ def sweep(
                 scratch.weights[t] = visit_weights[v] * targets.weights[scratch.tokens[t]]
                 if codes[t] >= 0:
                     scratch.scores[t, codes[t]] -= targets.margins[codes[t]]
-            backward(lattice, scratch.scores, n, update.cutoff)
-            loss = sequence_loss(lattice, codes, targets.soft, scratch.weights)
+            if targets.are_sets:
+                loss = _logistic_loss(targets, n, scratch)
+            else:
+                backward(lattice, scratch.scores, n, update.cutoff)
+                loss = sequence_loss(lattice, codes, targets.soft, scratch.weights)
             summed += loss
         if n > 0 and (loss >= update.negligible or update.negligible == 0):
-            sequence_gradient(lattice, codes, update.negligible / 16, scratch.by_score, by_shared)
+            if not targets.are_sets:
+                cutoff = update.negligible / 16
+                sequence_gradient(lattice, codes, cutoff, scratch.by_score, by_shared)
             _apply_tokens(inputs, n, update, scratch)
             waiting += 1
         else:
             for t in range(n):
                 scratch.resting[scratch.tokens[t]] = codes[t] > UNKNOWN
         if waiting == _BATCH or v == len(visits) - 1:
-            for row in range(len(by_shared)):
+            for row in range(len(targets.margins) * targets.are_sets, len(by_shared)):
                 _apply(update, row, one, row_dot(by_shared, row, by_shared, row), by_shared, row)
                 clear_row(by_shared, row)
-            set_transitions(lattice, matrix)
+            if not targets.are_sets:
+                set_transitions(lattice, matrix)
             waiting = 0
     return summed

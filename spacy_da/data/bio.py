@@ -57,11 +57,14 @@ def tags_from_spans(n: int, spans: Iterable[tuple[int, int, str]]) -> list[str]:
     return tags
 
 
-def longest(spans: Iterable[SpanT]) -> list[SpanT]:
-    """Spans that do not overlap, in order. The longer of two wins, then the earlier."""
+def longest(spans: Iterable[SpanT], reverse: bool = False) -> list[SpanT]:
+    """Spans that do not overlap, in order. The longer of two wins, then the earlier.
+
+    In `reverse`, the shorter wins, then the later.
+    """
     taken: set[int] = set()
     kept = []
-    for span in sorted(spans, key=lambda span: (span[0] - span[1], span[0])):
+    for span in sorted(spans, key=lambda span: (span[0] - span[1], span[0]), reverse=reverse):
         positions = range(span[0], span[1])
         if taken.isdisjoint(positions):
             taken.update(positions)

@@ -1,5 +1,6 @@
 """A layer is one sort of labels on a text. Readers and writers know it only by this description."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -23,6 +24,7 @@ class Layer:
     conllu_columns: tuple[str, ...] = ()
     several: bool = False  # whether a word may be in several spans, or a text in several classes
     is_text: bool = False  # whether a word's label is free text, which is read as it stands
+    spelling: Callable[[str], str] | None = None  # makes each such text standard, even a blank one
     is_given: bool = False  # whether the spans come with the text, and only their labels are asked
 
     def __hash__(self) -> int:

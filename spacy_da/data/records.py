@@ -70,7 +70,7 @@ class Record:
     weight: float = 1.0
     fields: dict[str, Any] = field(default_factory=dict)  # the input's other fields, passed on
     origin: str = ""  # "FILE:LINE", for messages
-    only_types: frozenset[str] | None = None  # the entity types that were marked; None is all
+    only_types: frozenset[str] | None = None  # the types or classes that were marked; None is all
     document: str | None = None  # shared by one document's sentences; None if no bounds are given
     multiwords: tuple[Multiword, ...] = ()  # for writing CoNLL-U
     syntax: list[Syntax] | None = None  # one per word, for writing CoNLL-U

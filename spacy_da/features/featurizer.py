@@ -67,6 +67,7 @@ class Featurizer:
     blocks: tuple[Block, ...] = ()
     views: tuple[DenseView, ...] = ()
     connectors: frozenset[int] = frozenset()  # for finding the heads of mentions
+    counts: bool = False  # whether a feature that a span has n times gets the value 1 + log n
 
     @property
     def n_features(self) -> int:
@@ -114,7 +115,12 @@ class Featurizer:
         bags = membership(tokens) @ by_token.matrix(len(block.index))
         bags.sort_indices()
         sizes = np.diff(bags.indptr)
-        bags.data = np.repeat(_BAG_NORM / np.sqrt(np.maximum(sizes, 1)), sizes).astype(np.float32)
+        values, squares = np.float32(1), sizes
+        if self.counts:
+            values = 1 + np.log(bags.data)
+            squares = np.diff(np.append(0, np.cumsum(values**2, dtype=float))[bags.indptr])
+        scales = np.repeat(_BAG_NORM / np.sqrt(np.maximum(squares, 1)), sizes)
+        bags.data = values * scales.astype(np.float32)
         bags.data[bags.indices == block.bias] = 1
         return Sparse.from_matrix(sum((p.matrix(len(block.index)) for p in by_place), bags))
 

@@ -5,15 +5,23 @@ import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
+from ..data.layers import Layer
 from ..data.records import Record
 from ..data.spacy_docs import best_class, likely_classes
 from ..errors import InputError
-from .reading import BadRecord, Reading, quote
+from .reading import EMPTY_CELLS, BadRecord, Reading, quote
 
 SEPARATOR = ";"  # between a text's classes in one cell
 _ANY_SEPARATOR = re.compile(r"\s*[;|,]\s*")
+
+
+class Asked(NamedTuple):
+    """A yes or no for one class, which says nothing of the others."""
+
+    name: str
+    answer: bool
 
 
 def as_label(value: Any) -> str | None:
@@ -39,18 +47,56 @@ def classes_of(value: Any, reading: Reading) -> str | list[str] | None:
             return negative_class(str(*value), reading)
         value = [name for name, score in value.items() if score == max(value.values()) > 0]
     if not isinstance(value, list | tuple):
-        if not (label := as_label(value)) or not reading.layer.several:
+        if (label := as_label(value)) is None or not reading.layer.several:
             return label
-        value = label.split(SEPARATOR)
+        if label in EMPTY_CELLS:
+            reading.count(f"empty cells read as no class (for unlabelled, write {reading.marker})")
+            return []
+        value = _split(label, reading)
+    if reading.layer.several and list(value).count(0) > 1:
+        raise BadRecord(
+            f"{quote(value)} does not name its classes. List their names, or give each a column."
+        )
     classes = list(dict.fromkeys(filter(None, map(as_label, value))))
     if reading.layer.several:
         return classes
     if len(classes) > 1:
         raise BadRecord(
-            f"the text has {len(classes)} classes, {quote(classes)}, and a classifier learns "
-            "exactly one class for each text. Keep one, or pass --skip-bad to leave such texts out."
+            f"the text has {len(classes)} classes, {quote(classes)}, and --task textcat learns "
+            "exactly one class for each text. Use --task textcat-multilabel, or keep one class."
         )
     return classes[0] if classes else None
+
+
+def in_one_cell(record: Record, layer: Layer) -> str | None:
+    """The inverse of `classes_of`. None if the record has no labels."""
+    if record.get(layer) is None:
+        return None
+    cell = SEPARATOR.join(record.classes(layer))
+    return cell + SEPARATOR * (layer.several and "," in cell and SEPARATOR not in cell)
+
+
+def _split(cell: str, reading: Reading) -> list[str]:
+    """A comma may be part of a name, so it separates classes only in a cell with no other mark."""
+    if cell in reading.options.label_map:
+        return [cell]
+    parts = re.split("[;|]", cell) if re.search("[;|]", cell) else cell.split(",")
+    cells = reading.memory.setdefault("cells", Counter())
+    cells[cell, frozenset(filter(None, map(str.strip, parts)))] += 1
+    return parts
+
+
+def _refuse_doubtful_commas(name: str, reading: Reading) -> None:
+    cells = reading.memory.get("cells", {})
+    uses = Counter(part for _, parts in cells for part in parts)
+    for (cell, parts), count in cells.items():
+        is_cut = len(parts) > 1 and not re.search("[;|]", cell)
+        if is_cut and count > 2 and max(map(uses.__getitem__, parts)) == 1:
+            raise InputError(
+                f"{name}: {quote(cell)} may be one class or several. If they are several, put "
+                "semicolons between them. If it is one, pass "
+                f"--map {shlex.quote(f'{cell}={cell}')}."
+            )
 
 
 def negative_class(label: str, reading: Reading) -> str:
@@ -69,8 +115,8 @@ def _refuse_joined_classes(name: str, reading: Reading) -> None:
         if len(own) > 1 and min(map(uses.__getitem__, own)) > 1 and not is_meant:
             raise InputError(
                 f"{name}: {quote(label)} joins several classes, as in multilabel data, and --task "
-                f"{reading.layer.name} learns one for each text. Keep one. To learn it as a class "
-                f"of its own, pass --map {shlex.quote(f'{label}={label}')}."
+                f"{reading.layer.name} learns one for each text. Use --task textcat-multilabel. "
+                f"To learn it as one class, pass --map {shlex.quote(f'{label}={label}')}."
             )
 
 
@@ -89,8 +135,7 @@ def without_false_classes(
             held.append(record)
         else:
             yield record
-    if not reading.layer.several:
-        _refuse_joined_classes(name, reading)
+    (_refuse_doubtful_commas if reading.layer.several else _refuse_joined_classes)(name, reading)
     others = reading.labels - reading.negative_classes - minus_one
     reasons = {}
     if len(others) > 1 or len(reading.negative_classes) > 1:

@@ -35,6 +35,7 @@ class Layout:
     titles: list[list[str]] = field(default_factory=list)  # rows above the header
     word: int = 0
     label: int | None = None
+    nested: list[int] = field(default_factory=list)  # further columns of entity tags
     ids: list[int] = field(default_factory=list)  # a sentence ends where one of these changes
     labels: set[str] = field(default_factory=set)  # those in the first rows
 
@@ -107,6 +108,8 @@ def find_layout(text: Text, reading: Reading) -> Layout:
         layout.word = _word_column(layout, columns, reading)
         layout.ids = _id_columns(layout, columns, text)
         layout.label = _label_column(layout, columns, reading) if reading.wants_tags else None
+        if layout.label is not None and reading.layer.several and reading.layer.is_exhaustive:
+            layout.nested = _nested_columns(layout, columns, reading)
         layout.labels = set() if layout.label is None else set(columns[layout.label]) - {""}
     elif rows and reading.labelled:
         raise BadRecord("the rows differ in their number of columns. Put tabs between them.")
@@ -143,7 +146,7 @@ def _word_column(layout: Layout, columns: Columns, reading: Reading) -> int:
     for index in (chosen, layout.named(names.WORD)):
         if index is not None:
             return index
-    if len(columns) == 2 and _are_tags_then_words(*columns):
+    if len(columns) == 2 and not reading.layer.is_text and _are_tags_then_words(*columns):
         return 1
     for index, cells in enumerate(columns[:-1]):
         counts = all(map(str.isdecimal, cells)) and (cells[0] in ("0", "1") or len(cells) > 9)
@@ -198,6 +201,10 @@ def _label_column(layout: Layout, columns: Columns, reading: Reading) -> int | N
         return _entity_column(entities, columns, reading)
     if reading.kind != "words":
         return found[-1] if found and (reading.labelled or named) else None
+    if reading.layer.spelling:
+        return only(narrow(found, lambda i: any("=" in cell for cell in columns[i])))
+    if reading.layer.is_text:
+        return only(narrow(found, lambda i: _are_lemmas(columns[i], columns[layout.word])))
     found = narrow(found, lambda i: i not in entities, lambda i: all(map(is_tag_like, columns[i])))
     found = narrow(found, lambda i: not _are_lemmas(columns[i], columns[layout.word]))
     if found and found[0] in entities and any(len(tag) > 2 for tag in known[found[0]]):
@@ -211,6 +218,16 @@ def _label_column(layout: Layout, columns: Columns, reading: Reading) -> int | N
     return found[0] if found else None
 
 
+def _nested_columns(layout: Layout, columns: Columns, reading: Reading) -> list[int]:
+    """The other columns of entity tags, as in GermEval. One may have no entity so far."""
+    others = [i for i in range(layout.word + 1, layout.width) if i != layout.label]
+    return [
+        index
+        for index in ([] if reading.options.column else others)
+        if all(is_entity_tag(tag) and not _CHUNK_TAG.fullmatch(tag) for tag in columns[index])
+    ]
+
+
 def _entity_column(found: list[int], columns: Columns, reading: Reading) -> int:
     """Of several columns of B-/I-/O tags, the one that is neither of chunks nor a nested layer."""
     marked = {i: {row for row, tag in enumerate(columns[i]) if tag != "O"} for i in found}
@@ -218,7 +235,7 @@ def _entity_column(found: list[int], columns: Columns, reading: Reading) -> int:
     found = narrow(found, lambda i: 0 < len(marked[i]) < 0.6 * len(columns[i]))  # or other chunks
     widest = max((marked[i] for i in found), key=len)
     found = [i for i in found if not (marked[i] < widest and len(marked[i]) < len(widest) / 2)]
-    if reading.labelled:
+    if reading.labelled and not (reading.layer.several and reading.layer.is_exhaustive):
         only(list({columns[index]: index + 1 for index in found}.values()))
     return found[-1]
 

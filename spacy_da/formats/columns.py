@@ -13,7 +13,14 @@ from .delimited import FORMULA, protect, unprotect
 from .reading import Reading
 from .row_order import SortCheck, in_written_order
 from .text import Text
-from .word_labels import WordLabels, apply_word_weights, is_entity_tag, is_tag_like, word_labels
+from .word_labels import (
+    LAYER,
+    WordLabels,
+    apply_word_weights,
+    is_entity_tag,
+    is_tag_like,
+    word_labels,
+)
 
 # Common tokens that start like a formula and cannot be one. Other programs read these files too.
 _NO_FORMULA = re.compile(r"[-+=@]+|-[A-Z]+-|@\w+")
@@ -100,6 +107,9 @@ class _Parser:
             rows = [numbers[row] - numbers[0] for row in rows or range(len(numbers))]
         record = Record.from_words(cells[layout.word :: layout.width])
         labels = [] if layout.label is None else cells[layout.label :: layout.width]
+        for column in layout.nested:
+            pairs = zip(labels, cells[column :: layout.width], strict=True)
+            labels = [a if b in ("O", "") else a + LAYER + b for a, b in pairs]
         ids = tuple(cells[index] for index in layout.ids)
         self.sort_check.add(ids if all(ids) else (), len(cells) // layout.width, labels)
         if self.document_column is not None:

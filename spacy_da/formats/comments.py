@@ -6,7 +6,7 @@ from typing import Any
 
 from ..data.layers import Layer
 from ..data.records import Record
-from .classes import SEPARATOR, classes_of
+from .classes import classes_of, in_one_cell
 from .reading import NEW_DOCUMENT, Reading
 
 COMMENT = re.compile(r"# ?([\w.:-]+(?: [\w.:-]+)?) *= *(.*)")
@@ -32,7 +32,7 @@ def comment_lines(record: Record, layer: Layer, fields: dict[str, Any]) -> list[
     if record.weight != 1:
         values["weight"] = record.weight
     if layer.kind == "classes":
-        values[layer.field] = SEPARATOR.join(record.classes(layer)) or None
+        values[layer.field] = in_one_cell(record, layer)
         values["probabilities"] = record.probabilities.get(layer)
     return [f"# {key} = {one_line(value)}" for key, value in values.items() if value is not None]
 

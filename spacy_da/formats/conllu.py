@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..data.records import Multiword, Record
+from ..tasks import TASKS
 from .comments import apply_comments
 from .reading import BadRecord, Reading, chosen_column, quote
 from .text import Text
@@ -60,6 +61,10 @@ class _Parser:
         if (choice := self.reading.options.column) is not None:
             if (index := chosen_column(choice, self.columns, len(self.columns))) == self.form:
                 raise BadRecord(f"column {choice} holds the words. Give --column the labels.")
+            name, layer = self.columns[index], self.reading.layer
+            owner = next((t for t in TASKS.values() if name in t.layer.conllu_columns), None)
+            if owner and owner.layer.is_text and owner.layer != layer:
+                raise BadRecord(f"the column {name} is learnt with --task {owner.name}.")
             return None if index == self.misc else index
         short = [name.rpartition(":")[2] for name in self.columns]  # without a project's prefix
         found = [short.index(name) for name in self.reading.layer.conllu_columns if name in short]

@@ -68,23 +68,27 @@ def write_docbin(records: Iterable[Record], first: Layer, counts: Counter[str]) 
     from spacy.vocab import Vocab
 
     vocab, docs = Vocab(), DocBin(store_user_data=True)
+    are_denied: list[bool] = []
     for record in records:
         doc, fields = spacy_docs.to_doc(record, vocab), dict(record.fields)
-        for layer in written_layers(record, first, counts):
+        for layer in (layers := written_layers(record, first, counts)):
             spacy_docs.set_labels(doc, record, layer)
             given = record.probabilities.get(layer)
-            if (
-                layer.kind == "classes"
-                and given
-                and spacy_docs.best_class(given) == record.get(layer)
-            ):
+            chosen = spacy_docs.likely_classes if layer.several else spacy_docs.best_class
+            if layer.kind == "classes" and given and chosen(given) == record.get(layer):
                 doc.cats = given
             elif given is not None:
                 is_alone = record.layers.keys() <= {first}
                 fields["probabilities" if is_alone else f"{layer.name}_probabilities"] = given
         doc.user_data.update(as_json(fields) if fields else {})
         docs.add(doc)
+        are_denied.append(any(_denies_others(record, layer) for layer in layers))
     # spaCy takes a class that a Doc does not list to be unknown, not false.
     denied = {name: 0.0 for cats in docs.cats for name in cats}
-    docs.cats = [cats and denied | cats for cats in docs.cats]
+    pairs = zip(docs.cats, are_denied, strict=True)
+    docs.cats = [denied | cats if is_denied else cats for cats, is_denied in pairs]
     yield docs.to_bytes()
+
+
+def _denies_others(record: Record, layer: Layer) -> bool:
+    return layer.kind == "classes" and record.get(layer) is not None and record.only_types is None

@@ -136,7 +136,7 @@ class Reader:
             count += 1
             if not is_file:
                 content = record.text, record.words, record.tags, record.mentions, record.label
-                digest.update(ascii((*content, record.weight)).encode())
+                digest.update(ascii((*content, *record.layers.values(), record.weight)).encode())
             yield record
         if not count:
             raise InputError(f"{path or 'The ' + entry['role'] + ' data'} holds no examples.")

@@ -41,8 +41,11 @@ def _misleads(given: str, fields: dict[str, Any], layer: Layer, format: str) -> 
         return format != "jsonl"
     if format not in ("jsonl", *_TOOLS, *_SHEETS):
         return False
-    # In a sheet any cell may be read as a label or a list. In JSON only a list may.
-    if name in _rivals(layer, format) and (format in _SHEETS or isinstance(value, list | dict)):
+    # In a sheet any cell may be read as a label or a list. In JSON few strings may.
+    is_class = layer.kind == "classes" and layer.several and name in layer.names
+    is_tags = layer.kind == "spans" and name in names.SPANS and isinstance(value, str)
+    may_be_read = format in _SHEETS or isinstance(value, list | dict) or is_class or is_tags
+    if name in _rivals(layer, format) and may_be_read:
         return True
     match given, value:
         case ("unknown", list()) | ("_view_id", "ner" | "pos" | "spans" | "pos_manual"):

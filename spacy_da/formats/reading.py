@@ -29,7 +29,7 @@ SAMPLE = 50  # rows
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _NOT_LABELLED = "texts without labels skipped"
 # As data frames and spreadsheets write them
-_EMPTY_CELLS = (None, "", "NaN", "nan", "<NA>", "#N/A")
+EMPTY_CELLS = (None, "", "NaN", "nan", "<NA>", "#N/A")
 
 
 class BadRecord(InputError):
@@ -93,6 +93,7 @@ class Reading:
     def __init__(self, layer: Layer, labelled: bool, options: ReadOptions) -> None:
         self.layer, self.kind, self.labelled, self.options = layer, layer.kind, labelled, options
         self.marker = UNKNOWN if options.unknown is None else options.unknown
+        self.has_sets = layer.kind == "classes" and layer.several
         self.wants_labels = labelled or layer.is_given
         self.wants_tags = self.wants_labels and layer.kind != "classes"  # a label beside each word
         self._no_tags = (self.marker, "_", "") if layer.kind == "words" else (self.marker,)
@@ -304,19 +305,38 @@ class Reading:
         if len(tags) != len(record.words):
             raise BadRecord(f"{len(record.words)} words have {len(tags)} tags. Match them.")
         if self.layer.is_text:
-            return record.with_layer(self.layer, [None if t in self._no_tags else t for t in tags])
+            return record.with_layer(self.layer, list(map(self._spelt, record.words, tags)))
         rename = self._renamed.get if self._renamed.keys() >= set(tags) else self._rename
         record.set(self.layer, list(map(rename, tags)))
         return record
+
+    def _spelt(self, word: str, label: str | None) -> str | None:
+        """A label that is free text. An underscore is the lemma only of an underscore."""
+        if label is None or label == self.marker or word.isspace():
+            return None
+        if self.layer.spelling is None:
+            return None if label in self._no_tags and label != word else label
+        try:
+            return self.layer.spelling(label)
+        except ValueError as error:
+            raise BadRecord(f"{error}. Check --task and --column.") from None
 
     def _fit_class(self, record: Record) -> Record | None:
         given = record.get(self.layer)
         if not self.labelled:
             record.set(self.layer, None)
-        elif given in _EMPTY_CELLS:
+        elif given in EMPTY_CELLS:
             return self._skip_unlabelled(record)
         elif self.layer.several:
-            record.set(self.layer, list(dict.fromkeys(filter(None, map(self._rename, given)))))
+            classes = set(map(self._rename, given))
+            record.set(self.layer, sorted(filter(None, classes)))
+            if None in classes:  # it has other classes, which are unknown
+                record.only_types = frozenset(filter(None, classes))
+            elif record.only_types:
+                record.only_types = frozenset(filter(None, map(self._rename, record.only_types)))
+            if record.only_types == frozenset():
+                self.count("texts of unknown class skipped")
+                return None
         elif (label := self._rename(given)) is None:
             self.count("texts of unknown class skipped")
             return None

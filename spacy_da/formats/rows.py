@@ -9,7 +9,8 @@ from typing import Any
 from ..data.records import Mention, Record
 from ..data.spacy_docs import character_spans, token_spans
 from . import names
-from .classes import as_label, classes_of
+from .class_columns import class_columns, take_classes
+from .classes import Asked, as_label, classes_of
 from .offsets import place
 from .options import OFFSETS
 from .paths import is_path, look_up
@@ -35,6 +36,7 @@ class RowParser:
         self.column, self.text_column = reading.options.column, reading.options.text_column
         self.labels = WordLabels(reading)
         self._guessed: str | None = None  # the texts' field, where it has another name than `text`
+        self.class_columns: list[str] | None = None  # None until they are looked for
         self._bare_layout = f"{format}, texts in `text`"
         self._used: list[str] = []  # for the line that says how the input was read
 
@@ -55,7 +57,7 @@ class RowParser:
         if not reading.wants_labels:
             self._drop_annotation(row, len(places))
         elif reading.kind == "classes":
-            record.set(reading.layer, classes_of(self._take_class(row), reading))
+            self._classify(record, row)
         else:
             moved = text not in (None, record.text)
             self._annotate(record, row, tokens if places else [], places, moved)
@@ -160,11 +162,22 @@ class RowParser:
             self._used.append(f"labels in `{key}`")
         return None if key is None else row.pop(key)
 
-    def _take_class(self, row: Row) -> Any:
-        key = names.find([self.column] if self.column else self.reading.layer.names, row)
+    def _classify(self, record: Record, row: Row) -> None:
+        reading, wanted = self.reading, [self.column] if self.column else self.reading.layer.names
+        key = names.find(wanted, row)
+        if key is None and reading.has_sets and self.class_columns is None:
+            sample = [other for other in reading.sample if isinstance(other, dict)]
+            self.class_columns = class_columns([row, *sample], reading)
+        if key is None and self.class_columns:
+            classes, record.only_types = take_classes(row, self.class_columns, reading)
+            self._used.append(f"a column for each of {', '.join(self.class_columns)}")
+            record.set(reading.layer, classes)
+            return
         if key is None and not self.column:
             key = only([key for key in row if names.plain(key) in names.CLASS_RIVALS])
-        return self._take(row, key)
+        if isinstance(given := self._take(row, key), Asked):
+            record.only_types, given = frozenset([given.name]), [given.name] * given.answer
+        record.set(reading.layer, classes_of(given, reading))
 
     def _weigh(self, record: Record, row: Row, places: list[int]) -> None:
         key = names.find(["weight"], row) or _find(row, ["weights"], list)

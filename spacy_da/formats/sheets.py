@@ -14,9 +14,10 @@ from ..data.layers import Layer
 from ..data.records import Record
 from ..errors import InputError
 from . import names
-from .classes import SEPARATOR
+from .classes import in_one_cell
 from .comments import one_line
 from .delimited import protect
+from .options import UNKNOWN
 from .text import File, Text, encoded, open_file
 from .word_labels import word_labels
 
@@ -131,7 +132,8 @@ def _rows(
     if record.weight != 1:
         other["weight"] = record.weight
     if layer.kind == "classes":
-        label = SEPARATOR.join(record.classes(layer))
+        if (label := in_one_cell(record, layer)) is None:
+            label = UNKNOWN if layer.several else ""
         share = record.probabilities.get(layer, {}).get(label)
         certainty = {} if share is None else {"probability": share}
         yield certainty | other | {"text": record.text, "label": label}

@@ -63,19 +63,20 @@ def read(
     if isinstance(source, str | Path) and str(source).startswith(catalogue.PREFIX):
         source = catalogue.locate(str(source), layer if labelled else None)
         options = ReadOptions(label_map=options.label_map, partial=options.partial)
-    if options.partial and not layer.is_exhaustive:
+    if options.partial and not (layer.is_exhaustive or (layer.kind == "classes" and layer.several)):
         raise InputError(
-            f"--partial is about entity types, so it needs --task ner, not {layer.name}."
+            "--partial is about labels that an input never marks, so it needs --task ner, spancat "
+            f"or textcat-multilabel, not {layer.name}."
         )
     records = _read(source, Reading(layer, labelled, options))
-    return _with_marked_types(records) if options.partial and labelled else records
+    return _with_marked_types(records, layer) if options.partial and labelled else records
 
 
-def _with_marked_types(records: Iterable[Record]) -> Iterator[Record]:
+def _with_marked_types(records: Iterable[Record], layer: Layer) -> Iterator[Record]:
     held = list(records)
-    types = frozenset(m.label for record in held for m in record.mentions or () if m.label)
+    types = frozenset(m.label for record in held for m in record.marks(layer) if m.label)
     for record in held:
-        record.only_types = types
+        record.only_types = record.only_types or types
         yield record
 
 

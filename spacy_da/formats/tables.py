@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+import shlex
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,6 +11,7 @@ from typing import Any
 
 from ..data.records import Record
 from . import names
+from .class_columns import class_columns
 from .delimited import NO_DELIMITER, Dialect, is_protected, unprotect, usual_width
 from .paths import is_path
 from .reading import SAMPLE, BadRecord, Parsed, Reading, chosen_column, only, quote
@@ -144,13 +146,22 @@ def _row_parser(keys: list[str], body: list[list[str]], reading: Reading) -> Row
             return keys[chosen_column(choice, keys, len(keys))]
         return choice and (names.column(choice, keys) or choice)
 
-    parser.column = chosen(parser.column, reading.labelled)
+    is_named = parser.column or names.find((*reading.layer.names, *_NOT_GUESSED_BESIDE), keys)
+    if reading.labelled and reading.kind == "classes" and (parser.column or not is_named):
+        found = class_columns((dict(zip(keys, cells, strict=True)) for cells in body), reading)
+        if reading.has_sets:
+            parser.class_columns = found
+        elif len(found) > 1 and all(any(columns[key]) for key in found[:2]):
+            raise BadRecord(
+                f"the columns {quote(found)} may each be a class. To learn them all, use --task "
+                f"textcat-multilabel. To learn one, pass --column {shlex.quote(found[0])}."
+            )
+    parser.column = None if parser.class_columns else chosen(parser.column, reading.labelled)
     text = chosen(parser.text_column, reading.labelled or not names.find(["text"], keys))
     if not text and (not names.find(names.WORDS, keys) or names.find(["text"], keys)):
         text = guess_text({key: cells for key, cells in columns.items() if key != parser.column})
     parser.text_column = text
-    is_named = parser.column or names.find((*reading.layer.names, *_NOT_GUESSED_BESIDE), keys)
-    if reading.labelled and reading.kind == "classes" and not is_named:
+    if reading.labelled and reading.kind == "classes" and not (is_named or parser.class_columns):
         others = [key for key in keys if key != text and any(columns[key])]
         parser.column = only([k for k in others if names.plain(k) not in ("id", "weight", "")])
     return parser

@@ -11,11 +11,11 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..data.records import Record
-from ..data.spacy_docs import UPOS, doc_for, tokenize
+from ..data.spacy_docs import SPANS_KEY, UPOS, doc_for, tokenize
 from ..errors import InputError
 from ..features.attributes import hash_words
 from ..features.known_words import KnownWords
-from ..model.base_link import ENTITIES, labels_of
+from ..model.base_link import ENTITIES, SPANS, holds_spans, labels_of, renamed_tags
 from ..model.model import Model
 from ..pipeline.component import Component
 from ..pipeline.rules import is_ruler
@@ -55,10 +55,14 @@ class Base:
             or (task.has_outside and is_ruler(nlp.get_pipe(name)))
         ]
         later = names[names.index(doers[-1]) + 1 :] if doers else names
+        if task.has_chains and doers:
+            keys = (nlp.get_pipe_config(name).get("spans_key") for name in reversed(doers))
+            return cls(nlp, task, doers, None, SPANS + next(filter(None, keys), ""), label_map)
         if task.has_outside and doers:
             return cls(nlp, task, doers, next(iter(later), None), ENTITIES, label_map)
-        if task.classifies_spans:
-            return cls(nlp, task, doers, None, None, label_map)
+        if task.classifies_spans or task.layer.is_text:
+            attribute = next(iter(task.layer.token_attributes), None) if doers else None
+            return cls(nlp, task, doers, None, attribute, label_map)
         sets_tags = any("token.tag" in metas[name].assigns for name in doers)
         readers = [name for name in later if metas[name].factory in _READ_TAGS]
         # Rules may make the POS from the tag, so universal tags are corrected after those.
@@ -70,20 +74,29 @@ class Base:
         return cls(nlp, task, doers, before, "TAG" if doers else None, label_map)
 
     @property
+    def spans_key(self) -> str:
+        """The group that holds its spans, which is where ours go too."""
+        is_group = self.attribute and self.attribute.startswith(SPANS)
+        return is_group and str(self.attribute).removeprefix(SPANS) or SPANS_KEY
+
+    @property
     def has_only_rules(self) -> bool:
-        return all(is_ruler(self.nlp.get_pipe(name)) for name in self.doers)
+        """Whether rules alone set its entities. No model may overrule those."""
+        return not self.task.has_chains and all(
+            is_ruler(self.nlp.get_pipe(name)) for name in self.doers
+        )
 
     @cached_property
     def model(self) -> Model | None:
         """Where one of our own components does the task."""
         pipe = self.nlp.get_pipe(self.doers[-1]) if self.doers else None
-        return pipe.crf if isinstance(pipe, Component) else None
+        return pipe.crf if isinstance(pipe, Component) and pipe.task == self.task.name else None
 
     @property
     def labels(self) -> set[str]:
         """Those that it declares for the task, under the user's names."""
         labels = {self.renamed.get(label, label) for label in self._declared()}
-        return labels - {"O"} if self.attribute == ENTITIES else labels
+        return labels - {"O"} if holds_spans(self.attribute) else labels
 
     @cached_property
     def renamed(self) -> dict[str, str]:
@@ -92,11 +105,13 @@ class Base:
         return {
             old: new
             for old, new in self.label_map.items()
-            if new and (old in declared or self.attribute == ENTITIES or not declared)
+            if new and (old in declared or holds_spans(self.attribute) or not declared)
         }
 
     def _declared(self) -> set[str]:
-        """A morphologizer's labels are not tags."""
+        """A morphologizer's labels are not tags, and a lemmatizer's are numbers."""
+        if self.task.layer.is_text:
+            return set(self.model.labels if self.model else ())
         if self.attribute == "POS":
             return set(UPOS)
         labels: set[str] = set()
@@ -142,10 +157,7 @@ class Base:
                 "A component of the base merges or splits tokens, so its labels do not fit the "
                 "corpus. Remove that component, and add it again after training."
             )
-        tags = self.renamed
-        if self.attribute == ENTITIES:
-            pairs = ((x, old, new) for old, new in tags.items() for x in ("B-", "I-"))
-            tags = {x + old: new if new == "O" else x + new for x, old, new in pairs}
+        tags = renamed_tags(self.renamed, self.attribute)
         found = list(map(tags.get, found, found))
         ends = np.cumsum(sizes).tolist()
         return [found[end - size : end] for size, end in zip(sizes, ends, strict=True)]
@@ -158,11 +170,12 @@ class Base:
     def label(self, records: Sequence[Record]) -> list[Record]:
         task = self.task
         bare = [tokenize(task.unlabelled(record), self.nlp.tokenizer) for record in records]
-        if self.attribute:
+        if self.attribute and not task.has_chains:
             return list(map(self.decoded, bare, self.label_tokens(bare)))
         with stage("running the base"):
             docs = self._run(doc_for(self.nlp, record, task.layer) for record in bare)
-            found = (renamed(items_of(doc, task), task, self.label_map) for doc in docs)
+            items = (items_of(doc, task, spans_key=self.spans_key) for doc in docs)
+            found = (renamed(some, task, self.label_map) for some in items)
             return list(map(task.answered, bare, found))
 
     def coarse_tags(self, records: Sequence[Record], labels: Sequence[str]) -> dict[str, str]:

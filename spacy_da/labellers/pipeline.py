@@ -8,7 +8,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..data.records import Mention
-from ..data.spacy_docs import doc_tags, from_doc
+from ..data.spacy_docs import SPANS_KEY, doc_tags, from_doc
 from ..tasks import Task
 
 
@@ -19,9 +19,11 @@ def name_of(pipeline: Any) -> str:
     return os.fspath(pipeline)
 
 
-def items_of(doc: Doc, task: Task, universal: bool = False) -> list[Mention]:
+def items_of(
+    doc: Doc, task: Task, universal: bool = False, spans_key: str = SPANS_KEY
+) -> list[Mention]:
     """By characters, since a component may merge or split tokens. `universal` prefers the POS."""
-    record = from_doc(doc, task.layer)
+    record = from_doc(doc, task.layer, spans_key)
     if universal:
         record.tags = doc_tags(doc, "POS") or record.tags
     items = task.items(record)

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy import ndarray
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Span
 
 from ..data.abbreviations import definitions
 from ..data.spelling import wordings
@@ -61,16 +61,16 @@ class Concepts:
         first = found[(found >= 0).argmax(axis=0), np.arange(len(names))]
         return [self.ids[n] for n in np.where(first >= 0, self.numbers[first], 0).tolist()]
 
+    def of_spans(self, spans: Sequence[Span]) -> list[str]:
+        """A short form stands for its long form."""
+        long_forms = {doc: _long_forms(doc) for doc in {span.doc for span in spans}}
+        names = [long_forms[span.doc].get(text := span.text, text) for span in spans]
+        return self.find(names, [span.label_ for span in spans]) if spans else []
+
     def link(self, docs: Sequence[Doc]) -> None:
-        """Set `kb_id_` where an entity has none. A short form stands for its long form."""
-        entities, names = [], list[str]()
-        for doc in docs:
-            if unlinked := [entity for entity in doc.ents if not entity.kb_id]:
-                long_forms = _long_forms(doc)
-                entities += unlinked
-                names += (long_forms.get(text := e.text, text) for e in unlinked)
-        found = self.find(names, [entity.label_ for entity in entities]) if entities else []
-        for entity, key in zip(entities, found, strict=True):
+        """Set `kb_id_` where an entity has none."""
+        entities = [entity for doc in docs for entity in doc.ents if not entity.kb_id]
+        for entity, key in zip(entities, self.of_spans(entities), strict=True):
             for token in entity if key else ():
                 token.ent_kb_id_ = key
 

@@ -114,7 +114,10 @@ class Predictor:
         firsts = np.repeat(batch.doc_starts[:-1], [len(some) for some in spans])
         ranges = batch.pieces[within + firsts[:, None]]
         filled = ranges[:, 0] < ranges[:, 1]
-        result = np.full((len(ranges), len(self.model.labels)), 1 / len(self.model.labels))
+        n_labels = len(self.model.labels)
+        result = np.full(
+            (len(ranges), n_labels), 0 if self.model.task.has_sets else 1 / n_labels, float
+        )
         if filled.any():
             tokens, chains = (
                 replace(batch.tokens, spans=ranges[filled]),

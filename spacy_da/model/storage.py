@@ -13,6 +13,7 @@ import numpy as np
 from numpy import ndarray
 
 from ..crf.arrays import Weights, padded, require_finite
+from ..data.edits import edited
 from ..data.rare_words import word_key
 from ..data.records import MAX_LABELS
 from ..errors import InputError
@@ -28,12 +29,14 @@ from ..features.lexicon import Lexicon
 from ..features.vectors.view import LentVectors, StoredVectors
 from ..features.views import CodeView, TokenVectorView, View, WordVectorView
 from ..tasks import get_task
+from ..tasks.nested_spans import MAX_CHAINS
 from ..tokenization.conventions import Conventions
 from .base_link import BaseLink
 from .calibration import Calibration
 from .concepts import Concepts
 from .model import Model, Stages
 from .retyper import Retyper
+from .span_choice import SpanChoice
 
 FORMAT = 3
 SETTINGS, ARRAYS = FILES = "model.json", "arrays.npz"
@@ -84,10 +87,13 @@ def dump_model(model: Model) -> dict[str, bytes]:
         ],
         "dense": [dump_view(view, f"dense{n}") for n, view in enumerate(featurizer.views)],
         "connectors": sorted(featurizer.connectors),
+        "counts": featurizer.counts,
         "conventions": model.conventions.to_json(),
         "calibration": model.stages.calibration.to_json(),
         "consistency": model.stages.consistency._asdict(),
         "temperature": model.stages.temperature,
+        "heads": model.n_heads,
+        "spans": model.stages.spans and list(model.stages.spans),
         "paired": list(model.stages.paired),
     }
     parts = {"base": model.base, "retyper": model.stages.retyper, "concepts": model.concepts}
@@ -95,6 +101,8 @@ def dump_model(model: Model) -> dict[str, bytes]:
         if part is not None:
             settings[key], own = part.state()
             arrays.update({f"{key}.{name}": array for name, array in own.items()})
+    if model.stages.lemmas is not None:
+        arrays["lemma_keys"] = model.stages.lemmas.keys
     packed = io.BytesIO()
     np.savez(packed, allow_pickle=False, **arrays)
     settings["sha256"] = _checksum(settings, packed.getvalue())
@@ -189,17 +197,20 @@ def _assemble(settings: dict[str, Any], arrays: dict[str, ndarray]) -> Model:
     )
     connectors = settings["connectors"]  # before format 3, the words themselves
     connectors = map(word_key, connectors) if settings["format"] < 3 else connectors
-    featurizer = Featurizer(blocks, views, frozenset(connectors))
+    featurizer = Featurizer(blocks, views, frozenset(connectors), bool(settings.get("counts")))
     n_dense = sum(featurizer.dense_size(view, task.classifies_spans) for view in views)
-    shape = len(labels) + n_dense + featurizer.n_features, padded(len(labels)) // 8
+    heads = settings.get("heads", 1)
+    _require(1 < heads <= MAX_CHAINS if task.has_chains else heads == 1, "heads do not fit")
+    width = heads * len(labels)
+    shape = width + n_dense + featurizer.n_features, padded(width) // 8
     _require(arrays["present"].shape == shape, "the weights do not fit the features")
     present, values = np.unpackbits(arrays["present"], axis=1).view(bool), arrays["weights"]
     _require(values.shape == (np.count_nonzero(present),), "the weights do not fit their places")
     _require(values.dtype == np.float32, "the weights are of the wrong type")
     require_finite("weights", values)
-    weights = Weights.zeros(len(labels), n_dense, featurizer.n_features)
+    weights = Weights.zeros(width, n_dense, featurizer.n_features)
     weights.matrix[present] = values
-    _require(not weights.matrix[:, len(labels) :].any(), "there are weights beyond the labels")
+    _require(not weights.matrix[:, width:].any(), "there are weights beyond the labels")
     saved = settings["consistency"]  # before format 3, only the strength for words
     consistency = Consistency(**saved) if isinstance(saved, dict) else Consistency(saved)
     _require(task.has_outside or not consistency.reads_names, "only entities have names")
@@ -219,5 +230,9 @@ def _assemble(settings: dict[str, Any], arrays: dict[str, ndarray]) -> Model:
     calibration = Calibration.from_json(settings.get("calibration", {}))
     paired = tuple(settings.get("paired", ()))
     _require(all(labels[n][:2] == "B-" and n > 0 for n in paired), "a setting is out of range")
-    stages = Stages(numbers[0], consistency, retyper, calibration, paired)
+    lemmas = _index(arrays["lemma_keys"]) if task.has_edits else None
+    for label in labels if task.has_edits else ():
+        edited("", label)  # it refuses what is not an edit
+    spans = SpanChoice.from_json(settings["spans"]) if heads > 1 else None
+    stages = Stages(numbers[0], consistency, retyper, calibration, paired, spans, lemmas)
     return Model(task, labels, featurizer, weights, stages, conventions, vocabulary, base, concepts)

@@ -1,4 +1,4 @@
-"""The components da_entity_typer and da_textcat."""
+"""The components da_entity_typer, da_textcat and da_textcat_multilabel."""
 
 from collections.abc import Iterable, Sequence
 from itertools import islice
@@ -65,3 +65,19 @@ class TextCategorizer(Component):
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
         return Scorer.score_cats(examples, "cats", labels=self.labels, multi_label=False)
+
+
+class MultiLabelCategorizer(Component):
+    task = "textcat-multilabel"
+
+    def annotate(self, docs: Sequence[Doc]) -> None:
+        shares = self.predictor.label_spans(docs, [[(0, len(doc))] for doc in docs])
+        labels = self.labels
+        for doc, row in zip(docs, shares.tolist(), strict=True):
+            for name in self.crf.base.renamed if self.crf.base else ():
+                doc.cats.pop(name, None)
+            pairs = zip(labels, row, strict=True)
+            doc.cats.update(pair for pair in pairs if not 0.5 <= pair[1] < self.min_probability)
+
+    def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
+        return Scorer.score_cats(examples, "cats", labels=self.labels, multi_label=True)

@@ -1,4 +1,4 @@
-"""What the four components share: batching, saving, and fitting under `spacy train`."""
+"""What the components share: batching, saving, and fitting under `spacy train`."""
 
 # No `from __future__ import annotations`: spaCy validates `initialize` by its annotations.
 import logging

@@ -83,6 +83,76 @@ def make_textcat(nlp: Language, name: str, domain: str, min_probability: float) 
     return TextCategorizer(nlp.vocab, name, domain=domain, min_probability=min_probability)
 
 
+@Language.factory(
+    "da_textcat_multilabel",
+    assigns=["doc.cats"],
+    default_config=_SETTINGS,
+    default_score_weights={"cats_score": 1.0, "cats_micro_f": 0.0, "cats_f_per_type": None},
+)
+def make_textcat_multilabel(nlp: Language, name: str, domain: str, min_probability: float) -> Any:
+    from .classifiers import MultiLabelCategorizer
+
+    return MultiLabelCategorizer(nlp.vocab, name, domain=domain, min_probability=min_probability)
+
+
+@Language.factory(
+    "da_spancat",
+    assigns=["doc.spans"],
+    default_config={"spans_key": "sc", "probabilities": False, **_SETTINGS},
+    default_score_weights={"spans_sc_f": 1.0, "spans_sc_p": 0.0, "spans_sc_r": 0.0},
+)
+def make_spancat(
+    nlp: Language,
+    name: str,
+    spans_key: str,
+    probabilities: bool,
+    domain: str,
+    min_probability: float,
+) -> Any:
+    from .span_categorizer import SpanCategorizer
+
+    return SpanCategorizer(
+        nlp.vocab,
+        name,
+        spans_key=spans_key,
+        probabilities=probabilities,
+        domain=domain,
+        min_probability=min_probability,
+    )
+
+
+@Language.factory(
+    "da_morphologizer",
+    assigns=["token.morph"],
+    default_config={"probabilities": False, **_SETTINGS},
+    default_score_weights={"morph_acc": 1.0, "morph_per_feat": None},
+)
+def make_morphologizer(
+    nlp: Language, name: str, probabilities: bool, domain: str, min_probability: float
+) -> Any:
+    from .word_forms import Morphologizer
+
+    return Morphologizer(
+        nlp.vocab, name, probabilities=probabilities, domain=domain, min_probability=min_probability
+    )
+
+
+@Language.factory(
+    "da_lemmatizer",
+    assigns=["token.lemma"],
+    default_config={"probabilities": False, **_SETTINGS},
+    default_score_weights={"lemma_acc": 1.0},
+)
+def make_lemmatizer(
+    nlp: Language, name: str, probabilities: bool, domain: str, min_probability: float
+) -> Any:
+    from .word_forms import Lemmatizer
+
+    return Lemmatizer(
+        nlp.vocab, name, probabilities=probabilities, domain=domain, min_probability=min_probability
+    )
+
+
 @registry.callbacks("spacy_da.without_corpus_words.v1")
 def make_without_corpus_words() -> Callable[[Language], Language]:
     from .saving import without_corpus_words

@@ -7,7 +7,7 @@ from typing import Any
 
 from spacy.language import Language
 
-from ..adapt.data import tags_of, to_codes, to_tokens
+from ..adapt.data import tags_of, to_tokens
 from ..adapt.extras import Extra
 from ..adapt.findings import RulesMatched
 from ..adapt.labellers import Labeller
@@ -86,7 +86,7 @@ def _with_matches(matched: list[Record], problem: Problem) -> Problem:
     """The matches label the unlabelled text, whose other words stay unknown."""
     task = problem.data.task
     tags = [tag if tag != "O" else None for tag in tags_of(task, matched)]
-    codes = to_codes(tags, problem.labels)[to_tokens(task, matched)[1]]
+    codes = task.codes(tags, problem.labels)[to_tokens(task, matched)[1]]
     whole = problem.codes.copy()
     whole[len(whole) - len(codes) :] = codes
     return with_guesses(problem, problem.unlabeled, whole[problem.tokens(problem.unlabeled)])

@@ -24,13 +24,13 @@ class DocumentClasses(Task):
         attribute="label",
     )
 
-    def tags(self, record: Record) -> Sequence[str | None]:
+    def tags(self, record: Record) -> Sequence[Any]:
         return [record.label]
 
     def spans(self, record: Record) -> list[tuple[int, int]]:
         return [(0, len(record.words or ()))]
 
-    def decoded(self, record: Record, tags: Sequence[str | None]) -> Record:
+    def decoded(self, record: Record, tags: Sequence[Any]) -> Record:
         return replace(record, label=tags[0])
 
     def with_items(self, record: Record, items: Iterable[Mention]) -> Record:

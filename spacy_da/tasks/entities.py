@@ -13,6 +13,8 @@ from ..data.records import Mention, Record
 from ..data.spacy_docs import character_spans, token_spans, unknown_runs
 from .task import Task
 
+TokenSpan = tuple[int, int, str | None]
+
 OUTSIDE = 0  # the number of the label O
 
 
@@ -31,8 +33,16 @@ def find_entities(labels: Sequence[str], path: ndarray) -> tuple[ndarray, ndarra
     return firsts, others[np.searchsorted(others, firsts, side="right")]
 
 
+def with_b_last(labels: Sequence[str], path: ndarray) -> ndarray:
+    """The labels as they would be if the text ran from right to left."""
+    (firsts, ends), turned = find_entities(labels, np.maximum(path, UNKNOWN)), path.copy()
+    turned[firsts] += 1
+    turned[ends - 1] -= 1
+    return turned
+
+
 class Entities(Task):
-    assigns = ("doc.ents",)
+    assigns: tuple[str, ...] = ("doc.ents",)
     component, measure, has_outside = "da_ner", "F1", True
     layer = Layer(
         name="ner",
@@ -47,11 +57,15 @@ class Entities(Task):
     )
 
     def tags(self, record: Record) -> Sequence[str | None]:
+        spans = longest(token_spans(record, record.mentions)) if record.mentions else ()
+        return self._chain(record, spans)
+
+    def _chain(self, record: Record, spans: Iterable[TokenSpan]) -> Sequence[str | None]:
+        """The tags for some of the record's spans, which do not overlap."""
         unmarked = None if record.mentions is None else "O"
         tags: list[str | None] = [unmarked] * len(record.words or ())
         for first, end, _ in token_spans(record, record.unknown) if record.unknown else ():
             tags[first:end] = [None] * (end - first)
-        spans = longest(token_spans(record, record.mentions)) if record.mentions else ()
         for first, end, label in spans:
             tags[first:end] = span_tags(label, end - first) if label else [None] * (end - first)
         return tags

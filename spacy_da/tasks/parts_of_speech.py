@@ -11,7 +11,7 @@ from .task import Task
 
 class PartsOfSpeech(Task):
     component = "da_tagger"
-    assigns = "token.tag", "token.pos"
+    assigns: tuple[str, ...] = "token.tag", "token.pos"
     layer = Layer(
         name="pos",
         kind="words",
@@ -36,10 +36,10 @@ class PartsOfSpeech(Task):
 
     def with_items(self, record: Record, items: Iterable[Mention]) -> Record:
         """Each of the record's words takes the label of the first item that touches it."""
-        return self.decoded(record, covering_labels(record, reversed(list(items))))
+        return record.with_layer(self.layer, covering_labels(record, reversed(list(items))))
 
     def unknown(self, record: Record) -> list[Mention]:
-        if all(tags := self.tags(record)):
+        if all(tags := record.get(self.layer) or [None] * len(record.words or ())):
             return []
         words = zip(record.word_starts(), record.words or (), tags, strict=True)
         return [Mention(at, at + len(word)) for at, word, tag in words if not tag]

@@ -1,7 +1,8 @@
 """What every task provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -28,6 +29,8 @@ class Task(ABC):
     units = "sentences"  # what a training sequence is, in messages
     classifies_spans = False  # whether each instance is a span, in a chain of length one
     assigns: tuple[str, ...] = ()  # what a spaCy component that does the task declares
+    min_labels = 2  # with fewer, there is nothing to tell apart
+    has_edits = False  # whether a label says how to change its word
     has_outside = False  # whether the labels are BIO, in which O is no item
 
     @property
@@ -39,15 +42,38 @@ class Task(ABC):
         """Whether the label of a part says nothing of the whole's."""
         return self.layer.kind == "classes"
 
+    @property
+    def has_sets(self) -> bool:
+        """Whether an instance has any number of labels, each with a yes or no of its own."""
+        return self.labels_whole_texts and self.layer.several
+
+    @property
+    def has_chains(self) -> bool:
+        """Whether its spans may overlap, so that one chain of labels cannot hold them."""
+        return self.layer.is_exhaustive and self.layer.several
+
+    @property
+    def has_one_class(self) -> bool:
+        return self.labels_whole_texts and not self.layer.several
+
     @abstractmethod
-    def tags(self, record: Record) -> Sequence[str | None]:
-        """A tokenised record's label for each instance; None where it is unknown."""
+    def tags(self, record: Record) -> Sequence[Any]:
+        """A tokenised record's label, or set of labels, for each instance; None if unknown."""
+
+    def further_tags(self, record: Record) -> list[Sequence[str | None]]:
+        """The same for each further chain, where one cannot hold all the items."""
+        return []
+
+    def codes(self, tags: Sequence[Any], labels: Sequence[str]) -> ndarray:
+        """The tags as the engine takes them."""
+        numbers = {label: n for n, label in enumerate(labels)}
+        return np.fromiter(map(numbers.get, tags, repeat(UNKNOWN)), np.int32, len(tags))
 
     def items(self, record: Record) -> list[Mention]:
         return [mark for mark in record.marks(self.layer) if mark.label]
 
     @abstractmethod
-    def decoded(self, record: Record, tags: Sequence[str | None]) -> Record:
+    def decoded(self, record: Record, tags: Sequence[Any]) -> Record:
         """The inverse of `tags`: a copy of the tokenised record with these labels."""
 
     @abstractmethod
@@ -81,12 +107,20 @@ class Task(ABC):
         """The token range of each instance, for tasks that classify spans."""
         raise NotImplementedError
 
+    def learnt(self, counts: Mapping[Any, int]) -> set[str]:
+        """The labels that a model gets, from how often each tag occurs. The rest are unknown."""
+        return set(filter(None, counts))
+
     def label_set(self, tags: Iterable[str]) -> list[str]:
         return sorted(tags)
 
     def classes(self, labels: Sequence[str]) -> tuple[list[str], ndarray]:
         """What labels stand for, such as entity types, and which of those each belongs to."""
         return list(labels), np.arange(len(labels))
+
+    def parts(self, label: str) -> list[str]:
+        """What the label may have in common with others."""
+        return []
 
     def names(self, labels: Sequence[str]) -> list[str]:
         return list(labels)

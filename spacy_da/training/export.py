@@ -8,6 +8,7 @@ from spacy.language import Language
 
 from ..adapt.held_out import Part
 from ..adapt.problem import Problem
+from ..adapt.whole_model import whole_model
 from ..features.attributes import hash_words
 from ..features.index import KeyIndex
 from ..model.model import Model
@@ -20,7 +21,7 @@ _NEGLIGIBLE = 0.005  # smaller sparse weights are dropped, which is most of them
 
 def finished_model(job: Job, problem: Problem, held: Part | None = None) -> Model:
     """The problem's model as it is saved, or else the one that was trained without a part."""
-    model = problem.as_model() if held is None else held.model
+    model = whole_model(problem) if held is None else held.model
     learnt = problem.labelled if held is None else np.setdiff1d(problem.labelled, held.sequences)
     words = hash_words(problem.data.tokens.words, "text")
     vocabulary = KeyIndex(words[problem.data.word_counts(learnt) > 0])

@@ -1,5 +1,6 @@
 """Judging a choice on held-out text, against the best that the user could have had without it."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -81,6 +82,8 @@ def measure(job: Job, choice: Choice) -> tuple[Choice, Measured, list[Caution]]:
         folds = np.repeat(np.arange(len(sizes)), sizes).tolist()
         regressions = [*worse_on_unseen_names(had.matches, ours, folds), *regressions]
     per_label = summarise(ours)["per_label"]
+    if job.request.task.has_edits:  # its items are the user's own words, which must not be saved
+        regressions, per_label = [], {}
     measured = Measured(
         against_best(ours),
         against_best(ours, worth=worth) if worth else None,
@@ -89,7 +92,9 @@ def measure(job: Job, choice: Choice) -> tuple[Choice, Measured, list[Caution]]:
         [regression for regression in regressions if regression.is_clear],
         per_label,
     )
-    return choice, measured, [*cautions, *weak_labels(per_label, rare_classes(problem))]
+    if not job.request.task.layer.is_text:  # most such labels are rare
+        cautions += weak_labels(per_label, rare_classes(problem))
+    return choice, measured, cautions
 
 
 def _giving_way(choice: Choice, rival: Rival) -> Choice:
@@ -132,7 +137,8 @@ def _labels_alone(job: Job, held_out: HeldOut) -> tuple[Rival | None, list[Cauti
     text = sample_text(job.unlabeled, _TEXT_SAMPLE, request.seed)[0]
     settings = load_settings(request.task.name, request.user_config)
     labelled = job.plain_target.target
-    if len(request.task.label_set(set(filter(None, tags_of(request.task, labelled))))) < 2:
+    task = request.task
+    if len(task.label_set(task.learnt(Counter(tags_of(task, labelled))))) < task.min_labels:
         return None, []
     corpora = replace(job.plain_target, unlabeled=text)
     plain = build_problem(request.task, corpora, settings, seed=request.seed)

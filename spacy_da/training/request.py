@@ -3,7 +3,7 @@
 import inspect
 import math
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
@@ -21,6 +21,7 @@ from ..formats.lexicons import read_lexicons
 from ..formats.patterns import read_rules
 from ..pipeline.saving import load_pipeline
 from ..progress import stage
+from ..starts.base.hosting import open_base
 from ..starts.base.start import BaseStart
 from ..starts.encoder.start import EncoderStart
 from ..starts.lexicon import LexiconStart
@@ -28,7 +29,7 @@ from ..starts.rules import RulesStart
 from ..starts.start import Start
 from ..starts.teacher import TeacherStart
 from ..starts.vectors.start import VectorsStart
-from ..tasks import Task, get_task
+from ..tasks import Task, tasks_of
 
 _MAX_THREADS = 64
 
@@ -51,13 +52,14 @@ class Request:
     reading: ReadOptions
     inputs: list[dict[str, Any]] = field(default_factory=list)  # what the starts have read
     base: Any = None  # as it was given, unless it is a teacher
+    earlier: Language | None = None  # the pipeline of the tasks before this one
     reads: tuple[Any, ...] = ()  # all the other arguments that may name a file or a folder
 
     @classmethod
     def of(
         cls,
         *,
-        task: str,
+        task: str | Sequence[str],
         source: Any = None,
         target: Any = None,
         unlabeled: Any = None,
@@ -78,7 +80,8 @@ class Request:
         """From the arguments that `train`, `compare` and `diagnose` share.
 
         Args:
-            task: "pos", "ner", "entity-type" or "textcat".
+            task: "pos", "morph", "lemma", "ner", "spancat", "entity-type", "textcat" or
+                "textcat-multilabel". `train` also takes a list, and trains one pipeline for all.
             source: Labelled data of other domains, or a machine's labels: one corpus, a list of
                 them, or a dict of them by name. A corpus is a path, a `corpus:` or `hf:` name, a
                 dataset, or a list of Docs, Examples or records.
@@ -102,7 +105,10 @@ class Request:
             **reading: How files are read: `format`, `column`, `label_map`, `unknown`, `encoding`,
                 `skip_bad`, and `per_input` for options that apply to one input.
         """
-        chosen, user_config, options = get_task(task), read_config(config), ReadOptions.of(reading)
+        [chosen, *others] = tasks_of(task)
+        if others:
+            raise InputError("Only `train` takes several tasks. Give one --task.")
+        user_config, options = read_config(config), ReadOptions.of(reading)
         if distill and encoder is None and not base:
             raise InputError("--distill needs a teacher: add --base PIPELINE or --encoder MODEL.")
         if distill and unlabeled is None:
@@ -128,7 +134,7 @@ class Request:
         starts += [BaseStart(given, options.renamings) for given in bases]
         if rules and not chosen.has_outside:
             raise InputError(f"--rules finds entities, so it applies to ner, not {chosen.name}.")
-        if rules or (bases and chosen.has_outside):
+        if rules or (bases and chosen.has_outside and not chosen.has_chains):
             patterns = read_rules(rules or [], options, inputs)
             name = _paths(inputs, "rules") or "the rules"
             renamings = options.renamings if bases else {}
@@ -196,10 +202,12 @@ class Request:
         """Which of the steps' needs the arguments meet."""
         n_sources = sum(self.weights.get(name, 1) > 0 for name in self.sources)
         n_sources += any(start.labels_text for start in self.starts)
-        return supplied(n_sources, self.target is not None, self.unlabeled is not None)
+        return supplied(self.task, n_sources, self.target is not None, self.unlabeled is not None)
 
     def host(self) -> Language | None:
         """A new copy of the pipeline that our component joins, unless that is a blank one."""
+        if self.earlier is not None:
+            return open_base(self.earlier)
         return next(filter(None, (start.host() for start in self.starts)), None)
 
     def equip(self, nlp: Language) -> None:

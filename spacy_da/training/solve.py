@@ -16,6 +16,7 @@ from ..adapt.partial import marks_only_entities
 from ..adapt.problem import Problem
 from ..adapt.recipes import Recipe
 from ..adapt.resampling import MIN_DOCUMENTS
+from ..adapt.span_threshold import with_best_threshold
 from ..adapt.steps import supplied
 from ..analysis.verdict import Lack, Verdict
 from ..errors import InputError
@@ -40,6 +41,9 @@ def solve(job: Job, method: str, budget: float | None = None, judge: bool = True
             choice = _cross_validated(job, recipe, choice)
     else:
         choice = choose(job.problem, draft.config, draft.extras, budget)
+    if job.request.task.has_chains and choice.held_out:
+        tuned, held_out = with_best_threshold(choice.problem, choice.held_out)
+        choice = replace(choice, problem=tuned, held_out=held_out)
     measured, cautions, lack = None, list(job.cautions), _lack(job, choice, judge)
     if lack is None:
         choice, measured, more = measure(job, choice)
@@ -96,7 +100,9 @@ def _lack(job: Job, choice: Choice, judge: bool) -> Lack | None:
 
 def _applied(job: Job, recipe: Recipe) -> Choice:
     problem = job.problem
-    if recipe.lacks(supplied(len(problem.sources), len(problem.target) > 0, True)):
+    if recipe.lacks(
+        supplied(problem.data.task, len(problem.sources), len(problem.target) > 0, True)
+    ):
         raise InputError(
             f"{recipe.name} lacks a source to learn from. A source's text that is also in the "
             "target is left out, and so is one with the weight 0. Use the default method."

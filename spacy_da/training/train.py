@@ -23,6 +23,7 @@ from .outputs import check_training_outputs
 from .prepare import Job, prepare
 from .report import write_report
 from .request import Request, takes_request
+from .several import readable_again, report_of, requests_of
 from .solve import Solution, solve
 from .testing import before_and_after, read_test
 
@@ -50,15 +51,38 @@ def train(
         report: A path ending in .html, for a page with the findings and plots.
 
     Returns:
-        An ordinary spaCy pipeline. The verdict is in `nlp.meta["spacy_da"]["verdict"]`.
+        An ordinary spaCy pipeline. The verdict is in `nlp.meta["spacy_da"]["verdict"]`. With
+        several tasks, that is the last one's, and `nlp.meta["spacy_da"]["earlier"]` has the rest.
     """
-    request = Request.of(**shared)
-    request.check_method(method)
+    requests = requests_of(shared)
     if budget is not None and not budget > 0:
         raise InputError(f"--budget must be a number of seconds above 0, not {budget}.")
-    check_training_outputs(request, report, test, out)
-    if out is not None and isinstance(request.base, Language):
-        check_saves_whole(request.base)
+    reports: list[Any] = [report] * len(requests)
+    if requests[1:]:
+        test, budget = readable_again(test), budget and budget / len(requests)
+        reports = [report and report_of(report, request.task) for request in requests]
+    for request, page in zip(requests, reports, strict=True):
+        request.check_method(method)
+        check_training_outputs(request, page, test, out)
+    if out is not None and isinstance(requests[0].base, Language):
+        check_saves_whole(requests[0].base)
+    nlp, trained = None, []
+    for request in requests:
+        nlp, *outcome = _train(replace(request, earlier=nlp), method, test, budget)
+        trained.append(outcome)
+    assert nlp is not None
+    if out is not None:
+        with stage("saving"):
+            save_pipeline(nlp, out)
+    for (job, solution), page in zip(trained, reports, strict=True) if report else ():
+        write_report(page, job, solution=solution)
+    return nlp
+
+
+def _train(
+    request: Request, method: str, test: Any, budget: float | None
+) -> tuple[Language, Any, Any]:
+    """The pipeline with a component for the request's task, the job, and its solution."""
     if method == "baseline" and request.unlabeled is not None and not request.starts:
         logger.warning("The method baseline does not use the unlabelled text.")
         request = replace(request, unlabeled=None)
@@ -72,15 +96,12 @@ def train(
             solution = solution._replace(verdict=replace(solution.verdict, on_test=on_test))
     domain = "base" if solution.verdict.reason is Reason.BASE_IS_BETTER else "auto"
     nlp = unused_pipeline(job, solution.problem, host, domain)
+    if request.earlier is not None:  # the base is credited once
+        nlp.meta = request.earlier.meta
     keep_record(nlp, request.task.component, describe(job, method, budget, solution))
     for warning in wording.warnings(solution.verdict):
         logger.warning("%s", warning, extra={"is_in_verdict": True})
-    if out is not None:
-        with stage("saving"):
-            save_pipeline(nlp, out)
-    if report is not None:
-        write_report(report, job, solution=solution)
-    return nlp
+    return nlp, job, solution
 
 
 def describe(job: Job, method: str, budget: float | None, solution: Solution) -> dict[str, Any]:

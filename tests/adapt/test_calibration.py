@@ -3,6 +3,7 @@ import random
 import numpy as np
 import pytest
 import spacy
+from fixtures.toy import for_task
 from scipy.special import expit, logit
 from summaries import all_said
 
@@ -59,9 +60,9 @@ def noisy(n, seed):
 @pytest.mark.parametrize("task", TASKS)
 def test_saved_probabilities_are_as_high_as_the_precision(task, tmp_path):
     overconfident = {"fit": {"temperature": 0.2}}
-    data = {"target": noisy(300, 0), "method": "baseline", "config": overconfident}
+    data = {"target": for_task(noisy(300, 0), task), "method": "baseline", "config": overconfident}
     spacy_da.train(tmp_path / "out", task=task, **data)
-    nlp, gold = spacy.load(tmp_path / "out"), noisy(400, 1)
+    nlp, gold = spacy.load(tmp_path / "out"), for_task(noisy(400, 1), task)
     assert "Probabilities are calibrated on" in all_said(nlp)
 
     def predictions():

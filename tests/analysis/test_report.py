@@ -6,6 +6,7 @@ from html.parser import HTMLParser
 
 import numpy as np
 import pytest
+from fixtures.toy import for_task
 
 from spacy_da import InputError, train
 from spacy_da.adapt.findings import Estimate, StepNote
@@ -56,7 +57,10 @@ def job_for(corpus, task, **data):
     return prepare(Request.of(task=task, **data))
 
 
-def full_report(corpus, task, path):
+def full_report(make, task, path):
+    def corpus(*arguments, **more):
+        return for_task(make(*arguments, **more), task)
+
     job = job_for(corpus, task)
     solution = solve(job, "alpha+balance")
     found = {"findings": (StepNote("a <em>line</em>"),), "candidates": TRIED}
@@ -67,7 +71,7 @@ def full_report(corpus, task, path):
     return path.read_text("utf-8")
 
 
-def check_text_stays_text(page):
+def check_text_stays_text(page, label=LABEL):
     assert page.sections == [
         "verdict",
         "candidates",
@@ -79,14 +83,20 @@ def check_text_stays_text(page):
     assert not page.tags & {"script", "img", "link", "u", "i", "s", "em"}
     assert not page.attributes & {"src", "href"}
     assert all(word in page.text["differences"] for word in MARKUP)
-    assert any(word in page.text["changes"] for word in MARKUP) and LABEL in page.text["changes"]
+    if label:  # otherwise adapting changes none of these words
+        assert (
+            any(word in page.text["changes"] for word in MARKUP) and label in page.text["changes"]
+        )
     assert "a <em>line</em>" in page.text["verdict"] and "<s>news</s>" in page.text["head"]
     assert "-5.0 to +15.0" in page.text["candidates"]
 
 
 @pytest.mark.parametrize("task", TASKS)
 def test_every_section_for_every_task(corpus, tmp_path, task):
-    check_text_stays_text(Page(full_report(corpus, task, tmp_path / "report.html")))
+    check_text_stays_text(
+        Page(full_report(corpus, task, tmp_path / "report.html")),
+        None if task == "lemma" else LABEL,
+    )
 
 
 def test_text_stays_text_in_a_browser(corpus, tmp_path):

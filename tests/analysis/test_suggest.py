@@ -3,6 +3,7 @@ import weakref
 
 import pytest
 import spacy
+from fixtures.toy import for_task
 
 import spacy_da
 from spacy_da.analysis.selection import distinct_sample
@@ -16,7 +17,10 @@ KNOWN, NEW = ["Ann", "ink", "Bob", "jam"], ["p53", "x-2", "9q", "Z_Z"]
 
 @pytest.fixture(scope="module")
 def models(corpus):
-    return {t: spacy_da.train(task=t, source=corpus(KNOWN, 200), method="baseline") for t in TASKS}
+    return {
+        t: spacy_da.train(task=t, source=for_task(corpus(KNOWN, 200), t), method="baseline")
+        for t in TASKS
+    }
 
 
 def run(*arguments):
@@ -51,7 +55,7 @@ def test_the_entity_rate_stays_near_the_pools(corpus):
     [*((task, "todo.jsonl") for task in TASKS), ("pos", "todo.tsv"), ("ner", "todo.tsv")],
 )
 def test_the_output_can_be_trained_on(models, corpus, tmp_path, task, name):
-    pool, text = corpus(KNOWN, 30), tmp_path / "text.jsonl"
+    pool, text = for_task(corpus(KNOWN, 30), task), tmp_path / "text.jsonl"
     marked = task == "entity-type"
     bare = [
         Record(r.text, mentions=[Mention(*r.mentions[0][:2])] if marked else None) for r in pool

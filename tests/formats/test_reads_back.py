@@ -56,15 +56,22 @@ FIELDS += ["probability", "row_order", "input_tags", "", "=A1", "a\nb", "what th
 VALUES = ["news", "B-LOC", "=1+1", "reject", "accept", "ner", "utf-16", "a\tb\nc", "", 3, 0, None]
 VALUES += [["news"], [], [[0, 1, "X"]], {"hashtags": []}, "[{'a' 'b'}]", "_x0020_\ufffe"]
 LABELS = {"pos": ["NN", "-LRB-", ",", "''", "VERB"], "textcat": ["good", "=bad", "a#b", "label"]}
+LABELS |= {
+    "morph": ["Case=Nom|Number=Sing", "_", "PronType=Dem,Rel"],
+    "lemma": ["go", ",", "=x", "O"],
+}
+LABELS |= {"textcat-multilabel": ["good", "=bad", "a#b", "label", "food, drink"]}
 
 
-def random_record(draw, task, fields, allowed):
+def random_record(draw, task, fields, allowed, first):
     words = draw.choices(allowed, k=draw.randint(1, 6))
     labels = LABELS.get(task, ["PER", "cell-line"])
     record = Record.from_words(words, [True] * (len(words) - 1) + [False])
     record.fields = {name: draw.choice(VALUES) for name in fields}
-    if task == "pos":
-        record.tags = draw.choices(labels, k=len(words))
+    if (layer := TASKS[task].layer).kind == "words":
+        record.set(layer, draw.choices(labels, k=len(words)))
+    elif task == "textcat-multilabel":
+        record.set(layer, sorted(draw.sample(labels, draw.randint(1 if first else 0, 2))))
     elif task == "textcat":
         record.label = draw.choice(labels)
     else:
@@ -75,25 +82,32 @@ def random_record(draw, task, fields, allowed):
 
 
 def content(record):
-    return record.text, record.tags, record.mentions, record.unknown, record.label, record.weight
+    labels = record.tags, record.mentions, record.unknown, record.label, record.layers
+    return record.text, *labels, record.weight
 
 
 @pytest.mark.parametrize("task", TASKS)
 @pytest.mark.parametrize("format", WRITE_FORMATS)
 def test_texts_and_labels_read_back(tmp_path, format, task, rounds=25):
     draw = random.Random(0)
-    if task == "textcat" and format in ("brat", "tsv", "conll", "pubtator", "bioc"):
+    if task.startswith("textcat") and format in ("brat", "tsv", "conll", "pubtator", "bioc"):
         format = "conllu"  # the others have no place for a class, or for spacing
     extension = "" if format == "brat" else (OUTPUTS[format].extensions or ".jsonl").split()[0]
     words = [word for word in WORDS if format != "bioc" or word.isprintable()]  # as XML demands
     for number in range(rounds):
         fields = draw.sample(FIELDS, draw.choice([0, 1, 3, 8]))
         fields += ["weight"] * (format != "jsonl" and number % 5 == 0)  # JSONL keeps it as a weight
-        written = [random_record(draw, task, fields, words) for _ in range(draw.choice([1, 2, 5]))]
+        written = [
+            random_record(draw, task, fields, words, not n) for n in range(draw.choice([1, 2, 5]))
+        ]
         write(written, path := tmp_path / f"{number}{extension}", task, format=format)
         if format == "label-studio":  # the annotator accepts each prediction
             items = json.loads(path.read_text("utf-8"))
-            path.write_text(json.dumps([t | {"annotations": t["predictions"]} for t in items]))
+            path.write_text(
+                json.dumps(
+                    [t | {"annotations": t.get("predictions", [{"result": []}])} for t in items]
+                )
+            )
         if format in ("csv", "tsv"):
             with path.open(encoding="utf-8-sig", newline="") as file:
                 rows = csv.reader(file) if format == "csv" else (x.split("\t") for x in file)

@@ -132,7 +132,7 @@ def test_probabilities_add_up():
     text = "The firm blocks Lima 3 today. Stat binds New Rome"
     nlp = load("ner", probabilities=True)
     doc = nlp(text)
-    _, (path, posterior, _) = nlp.get_pipe("da_ner").predictor.label_tokens(
+    _, (path, posterior, *_) = nlp.get_pipe("da_ner").predictor.label_tokens(
         [nlp.make_doc(text)], probabilities=True
     )
     np.testing.assert_allclose(posterior.marginals.sum(axis=1), 1, atol=1e-4)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 import spacy
-from fixtures.toy import COMPONENTS, SAVED, python, sentences
+from fixtures.toy import COMPONENTS, SAVED, for_task, python, sentences
 from spacy.tokens import DocBin
 from spacy.training import Corpus, Example
 
@@ -24,6 +24,10 @@ SCORES = {
     "ner": "ents_f",
     "entity-type": "entity_type_acc",
     "textcat": "cats_score",
+    "textcat-multilabel": "cats_score",
+    "spancat": "spans_sc_f",
+    "morph": "morph_acc",
+    "lemma": "lemma_acc",
 }
 
 # Several of spaCy's commands in one fresh process, which imports nothing of ours by itself.
@@ -46,11 +50,11 @@ def test_in_a_fresh_process(check, tmp_path):
 
 def test_spacy_trains_assembles_and_evaluates_from_the_configs(tmp_path):
     commands = []
-    for task in COMPONENTS:
+    for task in SCORES:
         config, here = ROOT / "configs" / "spacy" / f"{task}.cfg", tmp_path / task
-        write(sentences(60), train := here / "train.spacy", task)
-        write(sentences(30, seed=1), dev := here / "dev.spacy", task)
-        write(sentences(60), other := here / "train.jsonl", task)
+        write(for_task(sentences(60), task), train := here / "train.spacy", task)
+        write(for_task(sentences(30, seed=1), task), dev := here / "dev.spacy", task)
+        write(for_task(sentences(60), task), other := here / "train.jsonl", task)
         paths = "--paths.train", train, "--paths.dev", dev
         commands += [
             ["train", config, "-o", here, *paths, "--paths.unlabeled", dev],

@@ -69,8 +69,9 @@ def test_every_recipe_changes_the_model_where_words_labels_and_rates_differ():
         same_fit = np.allclose(changed.marginals(problem.unlabeled), plain, atol=1e-4)
         return same_fit and changed.stages == problem.stages
 
-    # iwcv may choose the plain fit, and all the text is written in one way.
-    assert set(filter(is_idle, recipe_names())) - {"iwcv"} == {"baseline", "rewrite"}
+    # iwcv may choose the plain fit, all the text is written in one way, and two suit other tasks.
+    idle = set(filter(is_idle, recipe_names())) - {"iwcv"}
+    assert idle == {"baseline", "rewrite", "parts", "topics"}
 
 
 @pytest.mark.parametrize(

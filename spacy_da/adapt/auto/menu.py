@@ -24,7 +24,10 @@ class Menu:
             config = merged(start_defaults(self._task, "caseless"), config)
         self._config = config
         self._supplied = supplied(
-            len(problem.sources), len(problem.target) > 0, len(problem.unlabeled) > 0
+            problem.data.task,
+            len(problem.sources),
+            len(problem.target) > 0,
+            len(problem.unlabeled) > 0,
         )
         rare = start_defaults(self._task, "rare-class") if rare_classes(problem) else {}
         self.settings = _completed(

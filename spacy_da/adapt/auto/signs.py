@@ -53,7 +53,7 @@ def entity_reserve(baseline: Problem, represented: Problem) -> float:
 
 def undecided_shares(baseline: Problem) -> SharesUndecided | None:
     """Text alone cannot tell a real shift of the classes from a model that is biased on it."""
-    if not baseline.data.task.labels_whole_texts:
+    if not baseline.data.task.has_one_class:
         return None
     labelled, found = labelled_and_predicted_rates(baseline)
     if moved_share(labelled, found) <= TOLERANCE:

@@ -23,6 +23,7 @@ from . import (  # noqa: F401
     linear_map,
     mean_matching,
     mixture,
+    parts,
     recall,
     relabel,
     representations,
@@ -33,6 +34,7 @@ from . import (  # noqa: F401
     substitute,
     thorough,
     three_part_mixture,
+    topics,
     tradaboost,
     weight_shaping,
 )

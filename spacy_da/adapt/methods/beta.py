@@ -10,7 +10,7 @@ from ..weighting import label_chances, reweighted
 _LEAST_CHANCE = 0.01  # a floor under P_s(y | x), so that no weight passes 100
 
 
-@method("beta", needs=["source", "target"])
+@method("beta", needs=["source", "target", "one label"])
 def beta(problem: Problem) -> Problem:
     """Multiply each source instance's weight by P_t(y | x) / P_s(y | x), as in equation 3.11."""
     by_target, by_source = (
@@ -20,7 +20,7 @@ def beta(problem: Problem) -> Problem:
     return reweighted(problem, by_target / np.maximum(by_source, _LEAST_CHANCE))
 
 
-@method("prune", needs=["source", "target"])
+@method("prune", needs=["source", "target", "one label"])
 def prune(problem: Problem, share: Share = 0.5) -> Problem:
     """Remove the least likely `share` of the source labels that a model of the target disputes."""
     gold = problem.codes[problem.tokens(problem.source)]

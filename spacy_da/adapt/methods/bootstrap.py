@@ -7,7 +7,7 @@ from ..settings import Amount, Count, Rounds, Share
 from ..steps import method
 
 
-@method("bootstrap", needs=["unlabeled"])
+@method("bootstrap", needs=["unlabeled", "one label"])
 def bootstrap(
     problem: Problem,
     rounds: Rounds = (0.5, 0.7, 0.85),

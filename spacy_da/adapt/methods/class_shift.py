@@ -25,7 +25,7 @@ def _shifted(problem: Problem, weights: Weights, by_label: ndarray) -> Weights:
 
 def item_rates(problem: Problem, labels: ndarray) -> ndarray:
     """How many items (entities, or else instances) each class has, per labelled instance."""
-    firsts = problem.data.task.counts(problem.data.labels, labels, labels)[:, 2]
+    firsts = (labels >= 0) & problem.data.task.opens_item(problem.labels)[labels]
     counts = np.bincount(problem.classes[labels[firsts]], minlength=problem.classes.max() + 1)
     return counts / max(int((labels >= 0).sum()), 1)
 
@@ -63,7 +63,7 @@ def match_rates(problem: Problem, weights: Weights, goal: ndarray, pooled: bool)
     return _shifted(problem, weights, best[problem.classes] * opens)
 
 
-@step("match-shares", needs=["unlabeled"])
+@step("match-shares", needs=["unlabeled", "one label"])
 def match_shares(problem: Problem, shares: dict[str, Amount] | None = None) -> Problem:
     """Move the biases until the classes are predicted in the shares of the labelled data.
 
@@ -88,7 +88,7 @@ def moved_share(rates: ndarray, other: ndarray) -> float:
     return float(np.abs(other - rates).sum() / (2 * rates.sum()))
 
 
-@step("steady-shares", needs=["unlabeled"])
+@step("steady-shares", needs=["unlabeled", "one label"])
 def steady_shares(problem: Problem, tolerance: Share = TOLERANCE) -> Problem:
     """Hold the predicted class shares at those of the labelled data, unless they have shifted.
 
@@ -118,7 +118,7 @@ def _stated(problem: Problem, shares: dict[str, float], rates: ndarray) -> ndarr
     return stated + (1 - total) * rest / rest.sum() if rest.any() else stated / total
 
 
-@method("rate-matching", needs=["unlabeled"])
+@method("rate-matching", needs=["unlabeled", "one label"])
 def rate_matching(problem: Problem, factor: Positive = 1.0) -> Problem:
     """Move all entity types' biases until entities come at `factor` times the labelled rate.
 
@@ -162,7 +162,7 @@ def _shift_priors(problem: Problem, weights: Weights, caution: float) -> Weights
     return _shifted(problem, weights, members @ np.log(shares / trained))
 
 
-@method("prior-shift", needs=["unlabeled"])
+@method("prior-shift", needs=["unlabeled", "one label"])
 def prior_shift(problem: Problem, caution: Amount = 0.2) -> Problem:
     """Correct the biases for the target's estimated class shares. `caution` damps the change."""
     return problem.adjusted(partial(_shift_priors, caution=caution))

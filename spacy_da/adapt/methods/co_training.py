@@ -10,7 +10,7 @@ from ..settings import Count, Rounds
 from ..steps import method
 
 
-@method("co-training", needs=["unlabeled"])
+@method("co-training", needs=["unlabeled", "one label"])
 def co_training(problem: Problem, rounds: Rounds = (0.4, 0.7), sample: Count = 100_000) -> Problem:
     """Let the two models exchange their surest labels, once for each share in `rounds`.
 

@@ -7,7 +7,7 @@ from ..settings import Amount, Count
 from ..steps import method
 
 
-@method("entropy", needs=["unlabeled"])
+@method("entropy", needs=["unlabeled", "one label"])
 def entropy(
     problem: Problem, weight: Amount = 0.2, rounds: Count = 2, sample: Count = 150_000
 ) -> Problem:

@@ -9,7 +9,7 @@ from ..settings import Share
 from ..steps import step
 
 
-@step("even-classes")
+@step("even-classes", needs=["one label"])
 def even_classes(problem: Problem, weight: Share = 0.5, margin: Share = 0.5) -> Problem:
     """A class r times as rare as the commonest gets the weight r^weight, and margin * log(r).
 

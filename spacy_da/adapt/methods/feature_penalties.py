@@ -34,7 +34,7 @@ def feature_distances(problem: Problem, target: ndarray, predicted: ndarray) -> 
     )
 
 
-@method("feature-penalties", needs=["source", "unlabeled"])
+@method("feature-penalties", needs=["source", "unlabeled", "one label"])
 def feature_penalties(
     problem: Problem, strength: Amount = 1000.0, rounds: Count = 1, sample: Count = 300_000
 ) -> Problem:

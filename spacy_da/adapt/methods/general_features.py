@@ -82,7 +82,7 @@ def _sharing(problem: Problem, kept: ndarray) -> Problem:
     )
 
 
-@step("chi-square", needs=["domains"])
+@step("chi-square", needs=["domains", "one label"])
 def chi_square(problem: Problem, share: Share | None = None) -> Problem:
     """Share the features that depend most on the label, by the chi-square statistic.
 
@@ -92,7 +92,7 @@ def chi_square(problem: Problem, share: Share | None = None) -> Problem:
     return _sharing(problem, _top(chi_square_scores(problem), share))
 
 
-@step("da-1", needs=["domains"])
+@step("da-1", needs=["domains", "one label"])
 def alternating(problem: Problem, share: Share | None = None, rounds: Count = 3) -> Problem:
     """DA-1: choose the features and fit their weights in turn, at most `rounds` times (4.4.1).
 
@@ -110,7 +110,7 @@ def alternating(problem: Problem, share: Share | None = None, rounds: Count = 3)
     return _sharing(problem, kept)
 
 
-@step("da-2", needs=["domains"])
+@step("da-2", needs=["domains", "one label"])
 def cross_validated(problem: Problem, share: Share | None = None) -> Problem:
     """DA-2: share the features whose weights agree between the domains (4.4.2).
 

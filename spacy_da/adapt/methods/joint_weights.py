@@ -40,7 +40,7 @@ def joint_loss(scores: ndarray, losses: ndarray, given: ndarray) -> tuple[float,
     return value + n_source * mean_loss, gradient
 
 
-@method("joint-weights", needs=["source", "text"])
+@method("joint-weights", needs=["source", "text", "one label"])
 def joint_weights(problem: Problem, penalty: Positive = 100.0, rounds: Count = 3) -> Problem:
     """Fit the tagger and then the classifier, `rounds` times.
 

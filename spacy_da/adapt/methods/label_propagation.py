@@ -20,7 +20,7 @@ def propagate(graph: Any, seeds: ndarray, spread: ndarray) -> ndarray:
     return shares
 
 
-@method("label-propagation", needs=["unlabeled"])
+@method("label-propagation", needs=["unlabeled", "one label"])
 def label_propagation(
     problem: Problem, neighbours: Count = 10, spread: Rate = 0.6, sample: Count = 10_000
 ) -> Problem:

@@ -84,7 +84,7 @@ def fit_maps(
     return mapped
 
 
-@method("linear-map", needs=["source", "text"])
+@method("linear-map", needs=["source", "text", "one label"])
 def linear_map(
     problem: Problem,
     penalty: Positive = 3.0,

@@ -40,7 +40,7 @@ def shares_by_labels(problem: Problem, models: list[Weights]) -> ndarray:
     return softmax(np.append(0, found.x))
 
 
-@method("mixture", needs=["sources", "text"])
+@method("mixture", needs=["sources", "text", "one label"])
 def mixture(problem: Problem) -> Problem:
     """Fit one model per source, and average them by how well each suits the target.
 

@@ -70,8 +70,7 @@ def _on_copies(problem: Problem, source: ndarray, originals: ndarray) -> ndarray
 def _corrector(problem: Problem, given: list[ndarray], trust: float) -> Problem:
     """The target alone, with features for the labellers' labels of each instance and its word."""
     n_labels, classes = problem.n_labels, problem.classes
-    one_hot = np.eye(n_labels + 1, padded(n_labels), -1, np.float32)  # the first row is UNKNOWN's
-    blocks = [Dense(_SCALE * one_hot, np.maximum(codes, UNKNOWN)[:, None] + 1) for codes in given]
+    blocks = [_as_features(codes, n_labels) for codes in given]
     priors = [np.eye(padded(n_labels), n_labels) / np.sqrt(len(given))] * len(given)
     if not problem.data.task.classifies_spans:
         blocks.append(_word_shares(problem, given))
@@ -83,6 +82,14 @@ def _corrector(problem: Problem, given: list[ndarray], trust: float) -> Problem:
     alone = alone.replace(inputs=inputs, prior=prior, start=None, specific={}, after_fit=())
     alone = alone.replace(variants=())  # no labeller has seen them
     return retype(alone, trust=_CORRECTOR_TRUST)
+
+
+def _as_features(codes: ndarray, n_labels: int) -> Dense:
+    if codes.ndim == 2:  # a yes speaks for its class, and a no against it
+        signs = np.where(codes == UNKNOWN, 0, codes - 0.5)
+        return Dense.of(_SCALE * np.pad(signs, [(0, 0), (0, padded(n_labels) - n_labels)]))
+    one_hot = np.eye(n_labels + 1, padded(n_labels), -1, np.float32)  # the first row is UNKNOWN's
+    return Dense(_SCALE * one_hot, np.maximum(codes, UNKNOWN)[:, None] + 1)
 
 
 def _word_shares(problem: Problem, given: list[ndarray]) -> Dense:

@@ -36,7 +36,7 @@ def retype(
 
     `trust` is how much the first stage's own scores count in the choice of a type.
     """
-    if not problem.data.task.has_outside:
+    if not problem.data.task.has_outside or problem.data.task.has_chains:
         return problem
     sequences = problem.target if len(problem.target) else problem.source
     sequences = problem.sample(sequences, sample)

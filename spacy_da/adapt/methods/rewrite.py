@@ -153,6 +153,8 @@ class _Copy:
         """An entity goes on through a word that became several. If it has lost its first word,
         the next one's label is left open."""
         codes, n_labels = problem.codes[self.copied], problem.n_labels
+        if problem.data.task.classifies_spans:
+            return codes
         opens = problem.data.task.opens_item(problem.labels)
         continues = (problem.classes[:, None] == problem.classes) & ~opens
         following = np.where(continues.any(axis=1), continues.argmax(axis=1), np.arange(n_labels))

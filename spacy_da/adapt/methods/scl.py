@@ -42,7 +42,7 @@ def ridge(x: Any, y: ndarray, penalty: float, iterations: int = 6) -> ndarray:
     return weights
 
 
-@method("scl", needs=["source", "text"])
+@method("scl", needs=["source", "text", "one label"])
 def scl(
     problem: Problem,
     pivots: Count = 100,

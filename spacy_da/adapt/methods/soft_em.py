@@ -6,7 +6,7 @@ from ..settings import Amount, Count, Positive
 from ..steps import method
 
 
-@method("soft-em", needs=["unlabeled"])
+@method("soft-em", needs=["unlabeled", "one label"])
 def soft_em(
     problem: Problem,
     rounds: Count = 2,

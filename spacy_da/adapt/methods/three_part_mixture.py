@@ -76,7 +76,7 @@ def fit_mixture(problem: Problem, rounds: int, penalty: float) -> tuple[ndarray,
     return general, gates[1]
 
 
-@method("three-part-mixture", needs=["source", "target"])
+@method("three-part-mixture", needs=["source", "target", "one label"])
 def three_part_mixture(problem: Problem, rounds: Count = 2, penalty: Positive = 0.3) -> Problem:
     """Run `rounds` of EM, with the L2 `penalty` on the gates, and reduce the mixture to one CRF.
 

@@ -9,7 +9,7 @@ from ..settings import Count
 from ..steps import method
 
 
-@method("tradaboost", needs=["source", "target"])
+@method("tradaboost", needs=["source", "target", "one label"])
 def tradaboost(problem: Problem, rounds: Count = 5) -> Problem:
     """Lower the weights of the source's errors and raise the target's, `rounds` times.
 

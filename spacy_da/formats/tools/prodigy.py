@@ -6,7 +6,7 @@ from typing import Any
 
 from ...data.layers import Layer
 from ...data.records import Record
-from ..classes import negative_class
+from ..classes import Asked, negative_class
 from ..json_rows import as_row, dumps, scored_spans
 from ..reading import Reading
 
@@ -29,6 +29,8 @@ def plain_fields(row: Row, column: str | None, reading: Reading) -> Row | None:
     has_options = "options" in row or view == "choice" or "label" not in row
     if isinstance(chosen, list) and has_options and view != "classification":
         row["label"] = chosen
+    elif reading.has_sets and answer != "ignore" and isinstance(asked := row.pop("label", 0), str):
+        return row | {"label": Asked(asked, answer == "accept"), "answer": "accept"}
     elif reading.kind == "classes" and answer == "reject" and isinstance(row.get("label"), str):
         return row | {"label": negative_class(row["label"], reading), "answer": "accept"}
     is_question = _asks_of_spans(row)

@@ -36,7 +36,9 @@ def follow_base(
     cross-validation in `folds` sets the lean. For entities, see `names`.
     """
     if not base_features(problem).any():
-        raise InputError("The method follow-base needs --base PIPELINE, with the task pos or ner.")
+        raise InputError(
+            "The method follow-base needs --base PIPELINE, and a task of words or spans."
+        )
     finds_names = problem.data.task.has_outside
     sources = [
         sequences

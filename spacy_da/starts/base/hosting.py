@@ -35,12 +35,12 @@ def check_saves_whole(nlp: Language) -> None:
         )
 
 
-def add_component(nlp: Language, name: str, before: str | None) -> None:
+def add_component(nlp: Language, name: str, before: str | None, settings: dict[str, Any]) -> None:
     """An earlier component of that name stays, under another."""
     if name in (taken := nlp.component_names):
         free = (f"{name}_base{n or ''}" for n in range(len(taken) + 1))
         nlp.rename_pipe(name, next(other for other in free if other not in taken))
-    nlp.add_pipe(name, before=before)
+    nlp.add_pipe(name, before=before, config=settings)
     _disown(nlp.meta)
 
 

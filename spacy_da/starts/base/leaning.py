@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 from numpy import ndarray
 
-from ...adapt.data import to_codes
 from ...adapt.problem import Problem
 from ...crf.arrays import Weights
 from ...features.base_labels import BASE, OWN_CODE, BaseLabels
@@ -18,7 +17,7 @@ PRIOR_TRUST = 3.3  # a fit starts from a base that is right about 96% of the tim
 def base_codes(problem: Problem) -> ndarray:
     """(N,): the base's labels. One that the model lacks is O for entities, and else unknown."""
     given = problem.data.tokens.given[BASE]
-    codes = to_codes(given.words, problem.labels)[given.ids]
+    codes = problem.data.task.codes(given.words, problem.labels)[given.ids]
     return np.maximum(codes, 0) if problem.data.task.has_outside else codes
 
 

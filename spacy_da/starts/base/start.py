@@ -27,6 +27,7 @@ from ...adapt.problem import Problem
 from ...adapt.settings import load_settings, merged
 from ...adapt.styles import NOTABLE, Writing
 from ...data.records import Record
+from ...data.spacy_docs import SPANS_KEY
 from ...errors import InputError
 from ...features.base_labels import BASE, BaseLabels, LabelsByKind, Spreads, WordKinds
 from ...features.index import KeyIndex
@@ -35,7 +36,7 @@ from ...features.tokens import Tokens
 from ...labellers.base import Base
 from ...labellers.marking import propose_map, with_only, with_unmarked_unknown
 from ...labellers.pipeline import name_of
-from ...model.base_link import ENTITIES, BaseLink
+from ...model.base_link import BaseLink, holds_spans
 from ...model.model import Model
 from ...model.router import Router, learn_router
 from ...progress import stage
@@ -78,7 +79,8 @@ class BaseStart(Start):
             draft = replace(build(materials), findings=(BaseOnlyHosts(),))
         else:
             raise InputError(f"The base has no component for {task.name}: add --source PATH.")
-        add_component(base.nlp, task.component, base.before)
+        settings = {} if base.spans_key == SPANS_KEY else {"spans_key": base.spans_key}
+        add_component(base.nlp, task.component, base.before, settings)
         return draft
 
 
@@ -113,7 +115,7 @@ def _correcting(base: Base, name: str, materials: Materials, build: Build) -> Dr
         is_routed = covers and not base.renamed
         corpora = replace(corpora, further_labels=frozenset(own if covers else ()))
     findings: list[Finding] = []
-    if base.attribute == ENTITIES:
+    if holds_spans(base.attribute):
         corpora, findings = _as_marked(base, corpora, given, wanted)
     if corpora.unlabeled and covers and (model is None or not labelled):
         corpora, given, warnings = _with_guesses(base, corpora, given, wanted)
@@ -221,7 +223,7 @@ def _coarse_tags(base: Base, problem: Problem, corpora: Corpora) -> dict[str, st
 
 def _label_set(base: Base, given: list[list[str]]) -> set[str]:
     """The base's tags or classes, which the target's few labels may not all show."""
-    seen = set(chain.from_iterable(given))
+    seen = base.task.learnt(Counter(chain.from_iterable(given)))
     return (seen if base.attribute == "POS" else seen | base.labels) - {"", "_SP", "SPACE"}
 
 
