@@ -116,7 +116,7 @@ class EncoderReadPart(Finding):
 
 @dataclass(frozen=True)
 class Distilled(Finding):
-    """The saved model is a student, so the estimates are its teacher's."""
+    """The saved model is a student, which learnt from an encoder's labels."""
 
     sequences: int  # that the teacher labelled
 

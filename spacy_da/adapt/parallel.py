@@ -9,6 +9,8 @@ from typing import TypeVar
 
 from joblib import cpu_count
 
+from ..progress import Stopped, stopping_if
+
 T = TypeVar("T")
 
 _MAX_WORKERS = 6  # each holds a model and its gradients, so this bounds the memory
@@ -41,9 +43,11 @@ def side_by_side(calls: Iterable[Callable[[], T]]) -> list[T]:
 
     The caller works too, and starts a helper whenever a place is free. So nobody waits for one.
     """
-    waiting, context, places = deque(enumerate(calls)), copy_context(), _places()
+    waiting, places = deque(enumerate(calls)), _places()
     results: dict[int, T] = {}
     errors: list[BaseException] = []
+    with stopping_if(lambda: bool(errors)):  # one error, or Ctrl-C, ends all the calls
+        context = copy_context()
     lock, helpers = threading.Lock(), deque[threading.Thread]()
 
     def work() -> None:
@@ -69,9 +73,11 @@ def side_by_side(calls: Iterable[Callable[[], T]]) -> list[T]:
     try:
         while helpers:
             helpers.popleft().join()
+    except BaseException as error:
+        errors.append(error)
+        raise
     finally:
-        waiting.clear()
         places.add(-1)
     if errors:
-        raise errors[0]
+        raise next((error for error in errors if not isinstance(error, Stopped)), errors[0])
     return [results[number] for number in sorted(results)]

@@ -336,8 +336,7 @@ def _finding(finding: found.Finding, task: Task) -> str:
         case found.Distilled(size):
             return (
                 f"The saved model is a plain CRF that learnt from the encoder's labels for "
-                f"{size:,} {units}. The estimates are the teacher's. Only --test scores the "
-                "student."
+                f"{size:,} {units}."
             )
         case found.Taught(teacher, texts, left_out):
             line = f"The model learnt from {teacher}'s labels for {texts:,} texts, and runs alone."

@@ -146,7 +146,7 @@ class AdaGrad:
         random = np.random.default_rng(self.seed)
         owners = np.arange(len(visits)) // _RUN % threads
 
-        def run(n: int, rate: float, order: ndarray, seeds: ndarray) -> float:
+        def run(n: int, rate: float, order: ndarray, seeds: ndarray, is_first: bool) -> float:
             settings = (
                 rate,
                 float(self.dropout),
@@ -155,7 +155,8 @@ class AdaGrad:
                 float(self.recheck),
             )
             update = Update(matrices[n], histories[n], layout.learnt, *settings)
-            _meet_penalty(update, layout.rows, layout.penalties, prior)
+            if is_first:
+                _meet_penalty(update, layout.rows, layout.penalties, prior)
             mine = order[owners[order] == n]
             return workers[n].sweep(visits[mine], weights[mine], seeds[mine], matrices[n], update)
 
@@ -169,7 +170,14 @@ class AdaGrad:
                 order = random.permutation(len(visits))
                 seeds = random.integers(2**62, size=len(visits))
                 before = histories[0, :, 0].copy() if threads > 1 else None
-                loss = sum(each(partial(run, rate=rate, order=order, seeds=seeds), range(threads)))
+                loss = 0.0
+                for some in layout.portions(visits[order]) or [slice(0, 0)]:
+                    work = partial(
+                        run, rate=rate, order=order[some], seeds=seeds, is_first=not some.start
+                    )
+                    loss += sum(each(work, range(threads)))
+                    if progress:
+                        progress((epoch + some.stop / max(1, len(order))) / epochs)
                 if not math.isfinite(loss):
                     raise FloatingPointError(
                         f"AdaGrad stopped in pass {epoch + 1}: the loss overflowed. "
@@ -180,8 +188,6 @@ class AdaGrad:
                 if has_l1:
                     for matrix, history in zip(matrices, histories, strict=True):
                         _meet_l1(matrix, history, rate, layout.rows, layout.l1, prior)
-                if progress:
-                    progress((epoch + 1) / epochs)
         return layout.result(matrices[0], loss, f"made all {epochs} passes")
 
 

@@ -30,7 +30,7 @@ def padded(n_labels: int) -> int:
 def _aligned(allocate: Any, rows: int, width: int, dtype: Any) -> ndarray:
     size = rows * width * np.dtype(dtype).itemsize
     memory = allocate(size + 64, np.uint8)
-    skip = -memory.ctypes.data % 64
+    skip = -memory.__array_interface__["data"][0] % 64
     return memory[skip : skip + size].view(dtype).reshape(rows, width)
 
 
@@ -47,7 +47,8 @@ def aligned_empty(rows: int, width: int) -> ndarray:
 def bounds(lengths: Any) -> ndarray:
     """The cumulative sum from 0: run n of these lengths spans result[n]:result[n + 1]."""
     result = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=result[1:])
+    if len(lengths):
+        np.add.accumulate(lengths, dtype=np.int64, out=result[1:])
     return result
 
 

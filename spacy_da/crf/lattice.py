@@ -20,6 +20,7 @@ from .rows import TINY, clear_row, combine, row_dot, row_max, select
 from .simd import LANES, floored_exp, load, maximum, store, total
 
 _FIRST, _LAST, _OPEN, _PADDING = range(4)  # rows of Lattice.edges
+_MANY_LABELS = 64  # with fewer, a whole row is added as fast as two of its values
 
 
 class Lattice(NamedTuple):
@@ -38,13 +39,18 @@ class Lattice(NamedTuple):
     spare: ndarray  # (3, W)
     ids: ndarray  # (L,) int32
     scales: ndarray  # (L,)
+    inside: ndarray  # (L,) bool: label j may follow only j - 1 and itself, as an I- label does
 
 
 def make_lattice(allowed: ndarray, n: int, dtype: Any) -> Lattice:
     n_labels = len(allowed) - 1
     heights = (n_labels, 4, n_labels, n_labels, n, n, n, n, n, n + 1, 3)
     matrices = [aligned_zeros(height, padded(n_labels), dtype) for height in heights]
-    lattice = Lattice._make([*matrices, np.zeros(n_labels, np.int32), np.zeros(n_labels, dtype)])
+    inside = ~(np.triu(allowed[:-1, :-1], 2) | np.tril(allowed[:-1, :-1], -1)).any(axis=0)
+    inside &= (np.arange(n_labels) > 0) & (n_labels > _MANY_LABELS)
+    lattice = Lattice._make(
+        [*matrices, np.zeros(n_labels, np.int32), np.zeros(n_labels, dtype), inside]
+    )
     lattice.allowed[:, :n_labels] = allowed[:-1, :-1]
     lattice.edges[_FIRST, :n_labels] = allowed[-1, :-1]
     lattice.edges[_LAST, :n_labels] = allowed[:-1, -1]
@@ -64,9 +70,10 @@ def set_transitions(lattice: Lattice, weights: ndarray) -> float:
         for k in range(0, width, LANES):
             value = floored_exp(load(weights, i, k) - shift) * load(lattice.allowed, i, k)
             store(lattice.forward, i, k, value)
-    for j in range(n_labels):
-        for i in range(n_labels):
-            lattice.reverse[j, i] = lattice.forward[i, j]
+    for first in range(0, n_labels, LANES):  # in strips, which stay in the cache
+        for j in range(n_labels):
+            for i in range(first, min(first + LANES, n_labels)):
+                lattice.reverse[j, i] = lattice.forward[i, j]
     return shift
 
 
@@ -79,6 +86,22 @@ def _spread(
         lattice.scales[n] = vector[at, lattice.ids[n]]
     clear_row(out, row)
     combine(out, row, table, lattice.ids, lattice.scales, count)
+
+
+@inline
+def _spread_back(lattice: Lattice, t: int, count: int) -> None:
+    """ahead[t - 1, i] = sum over the selected labels j of T[i, j] ahead[t, j]"""
+    ahead, ids, whole = lattice.ahead, lattice.ids, 0
+    clear_row(ahead, t - 1)
+    for n in range(count):
+        j = ids[n]
+        if lattice.inside[j]:
+            ahead[t - 1, j - 1] += lattice.forward[j - 1, j] * ahead[t, j]
+            ahead[t - 1, j] += lattice.forward[j, j] * ahead[t, j]
+        else:
+            ids[whole], lattice.scales[whole] = j, ahead[t, j]
+            whole += 1
+    combine(ahead, t - 1, lattice.reverse, ids, lattice.scales, whole)
 
 
 @routine
@@ -109,7 +132,7 @@ def backward(lattice: Lattice, scores: ndarray, n: int, cutoff: float) -> float:
         if t > 0:
             limit = cutoff if row_dot(edges, _OPEN, ahead, t) > 0.5 else 0.0
             count = select(ahead, t, limit, n_labels, lattice.ids)
-            _spread(lattice, ahead, t - 1, lattice.reverse, ahead, t, count)
+            _spread_back(lattice, t, count)
             for k in range(0, width, LANES):
                 beta = maximum(load(ahead, t - 1, k), 1e-30)
                 store(reach, t, k, (beta * 0.0 + 1.0) / beta)

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy import ndarray
@@ -18,34 +19,38 @@ logger = logging.getLogger("spacy_da")
 class Exact:
     """The objective as a function of the whole weight matrix."""
 
-    def __init__(self, layout: Layout, threads: int = 1) -> None:
+    def __init__(
+        self, layout: Layout, threads: int = 1, pause: Callable[[], None] = lambda: None
+    ) -> None:
+        """`pause` is called between portions of the work."""
         if layout.l1.any():
             raise ValueError("an L1 penalty has no gradient at zero; use AdaGrad")
-        self.layout = layout
+        self.layout, self._pause = layout, pause
         self.prior = layout.matrix(layout.objective.prior, np.float64)[layout.rows]
         self.workers = [Worker(layout, np.float64) for _ in range(threads)]
 
-    def _share(self, n: int, matrix: ndarray) -> tuple[float, ndarray]:
-        """The loss and gradient of thread n's sequences."""
-        layout, mine = self.layout, slice(n, None, len(self.workers))
+    def _share(self, n: int, matrix: ndarray, some: slice, gradients: list[ndarray]) -> float:
+        """The loss of thread n's part of some sequences. Their gradient is added to its own."""
+        layout, mine = self.layout, slice(some.start + n, some.stop, len(self.workers))
         visits, weights = layout.sequences[mine].copy(), layout.sequence_weights[mine].copy()
         history = np.zeros((0, 2), np.float32)
         learnt = layout.learnt.astype(np.float64)
-        update = Update(np.zeros_like(matrix), history, learnt, 0.0, 0.0, 0.0, 0.0, recheck=1.0)
-        loss = self.workers[n].sweep(visits, weights, np.zeros_like(visits), matrix, update)
-        return loss, update.into[layout.rows]
+        update = Update(gradients[n], history, learnt, 0.0, 0.0, 0.0, 0.0, recheck=1.0)
+        return self.workers[n].sweep(visits, weights, np.zeros_like(visits), matrix, update)
 
     def __call__(self, matrix: ndarray) -> tuple[float, ndarray]:
         """The value, and the gradient of the rows `layout.rows`."""
-        threads = len(self.workers)
-        with ThreadPoolExecutor(threads) as pool:
-            shares = list(pool.map(self._share, range(threads), [matrix] * threads))
+        loss, gradients = 0.0, [np.zeros_like(matrix) for _ in self.workers]
+        with ThreadPoolExecutor(len(self.workers)) as pool:
+            for some in self.layout.portions(self.layout.sequences):
+                work = partial(self._share, matrix=matrix, some=some, gradients=gradients)
+                loss += sum(pool.map(work, range(len(self.workers))))
+                self._pause()
         distance = matrix[self.layout.rows] - self.prior
         gradient = 2 * self.layout.penalties[self.layout.rows, None] * distance
-        value = float(np.vdot(gradient, distance)) / 2
-        for loss, part in shares:
-            value += loss
-            gradient += part
+        value = loss + float(np.vdot(gradient, distance)) / 2
+        for part in gradients:
+            gradient += part[self.layout.rows]
         return value, gradient
 
 
@@ -71,12 +76,22 @@ class LBFGS:
         from scipy.optimize import minimize
 
         layout = Layout(objective)
-        exact, rows, n_labels = Exact(layout, self.threads), layout.rows, layout.n_labels
+        done = 0
+
+        def report() -> None:
+            if progress:
+                progress(done / self.max_iterations)
+
+        def count_iteration(_: ndarray) -> None:
+            nonlocal done
+            done += 1
+            report()
+
+        exact, rows, n_labels = Exact(layout, self.threads, report), layout.rows, layout.n_labels
         matrix = layout.matrix(start or objective.prior, np.float64)
         # Rows are searched in units of their penalty, or a very large one would stall the rest.
         unit = 1 / np.sqrt(1 + layout.penalties[rows, None].astype(np.float64))
         mean = exact.prior[:, :n_labels]
-        done = iter(np.linspace(0, 1, self.max_iterations + 1)[1:])
 
         def place(x: ndarray) -> None:
             matrix[rows, :n_labels] = mean + x.reshape(-1, n_labels) * unit
@@ -91,7 +106,7 @@ class LBFGS:
             ((matrix[rows, :n_labels] - mean) / unit).ravel(),
             jac=True,
             method="L-BFGS-B",
-            callback=lambda _: progress and progress(next(done, 1.0)),
+            callback=count_iteration,
             options={"maxiter": self.max_iterations, "ftol": self.tolerance, "maxcor": 6},
         )
         place(found.x)

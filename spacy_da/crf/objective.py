@@ -9,6 +9,7 @@ Where a token has a set of labels, it is the sum of a logistic loss for each lab
 """
 
 from dataclasses import dataclass, field
+from itertools import pairwise, starmap
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,8 @@ from .lattice import make_lattice
 from .sweep import Scratch, Targets, Update, sweep
 
 FROZEN = 1e12  # a penalty that holds a row at its prior
+_PORTION = 5e9  # multiplications, which take about half a second
+_SPARSE_COST = 4  # of a sparse feature's row, against a dense one's
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,6 +144,17 @@ class Layout:
         seen[: self.n_shared] = True
         mark_features(self.inputs.starts, self.inputs.sparse, self.sequences, seen[self.n_shared :])
         self.rows = np.flatnonzero(seen)  # the others keep their starting values
+
+    def portions(self, visits: ndarray) -> list[slice]:
+        """Of the visits, each short enough that a signal or a deadline is noticed soon after it."""
+        width, per_token = (
+            padded(self.n_labels),
+            len(self.inputs.sparse.ids) / max(1, self.inputs.starts[-1]),
+        )
+        cost = width * (width + self.n_dense + _SPARSE_COST * per_token)
+        numbers = np.cumsum(self.inputs.lengths[visits]) * cost // _PORTION
+        edges = np.flatnonzero(np.diff(numbers, prepend=-1, append=-1)).tolist()
+        return list(starmap(slice, pairwise(edges)))
 
     def _with_own_rows(self, by_row: ndarray) -> ndarray:
         """A domain's own row takes the value of the shared row that it copies."""

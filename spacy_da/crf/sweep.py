@@ -18,7 +18,9 @@ from .lattice import Lattice, backward, sequence_gradient, sequence_loss, set_tr
 from .rows import add_row, clear_row, combine, prefetch_row, row_dot
 from .simd import LANES, load, prefetch, prefetch_rows, store
 
-_BATCH = 4  # transitions and dense rows, which every token shares, move once in so many sequences
+# Transitions and dense rows, which every token shares, move once in so many sequences. A move
+# takes time by the square of the labels, so with many of those it is rarer.
+_BATCH, _LABELS_PER_SEQUENCE = 4, 24
 _TOKENS_AHEAD, _IDS_AHEAD = 64, 64  # more would push each other out of the cache
 _CERTAIN = 100.0  # the score of a resting token's label
 
@@ -220,6 +222,7 @@ def sweep(
     by_shared, one = scratch.by_shared, scratch.values.dtype.type(1)
     set_transitions(lattice, matrix)
     summed, waiting = 0.0, 0
+    batch = max(_BATCH, len(targets.margins) // _LABELS_PER_SEQUENCE)
     for v in range(len(visits)):
         _look_ahead(inputs, targets, visits, v, scratch)
         first, end = inputs.starts[visits[v]], inputs.starts[visits[v] + 1]
@@ -249,7 +252,7 @@ def sweep(
         else:
             for t in range(n):
                 scratch.resting[scratch.tokens[t]] = codes[t] > UNKNOWN
-        if waiting == _BATCH or v == len(visits) - 1:
+        if waiting == batch or v == len(visits) - 1:
             for row in range(len(targets.margins) * targets.are_sets, len(by_shared)):
                 _apply(update, row, one, row_dot(by_shared, row, by_shared, row), by_shared, row)
                 clear_row(by_shared, row)

@@ -12,6 +12,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 from numpy import ndarray
 
+from ..crf.compile import kernel
 from .records import Mention, Record
 from .spacy_docs import token_spans
 
@@ -35,26 +36,34 @@ def word_roles(words: Sequence[str]) -> ndarray:
     return np.array(roles, np.uint8)
 
 
+@kernel
+def _mark_starts(roles: ndarray, given: ndarray, opens: ndarray, is_sure: ndarray) -> None:
+    for bound in given:
+        opens[bound] = is_sure[bound] = True
+    has_ended = was_known = False
+    for t in range(len(roles)):
+        is_known, role = is_sure[t], roles[t]
+        if has_ended and role >= _OPENS and not is_known:
+            opens[t], is_sure[t] = True, t < 2 or roles[t - 2] != _INITIAL or was_known
+        follows_end = t > 0 and roles[t - 1] == _ENDS and not is_known
+        has_ended = role == _ENDS or (role == _WRAPS and follows_end)
+        was_known = is_known
+    is_sure[len(roles)] = True
+
+
+def sentence_bounds(roles: ndarray, given: ndarray) -> tuple[ndarray, ndarray]:
+    """From each token's role and the known bounds, across which no token is read.
+
+    The first result is (N,) bool: whether a sentence starts. The second lists the bounds that no
+    entity crosses, and so lacks the guess after "J ." or "St .".
+    """
+    opens, is_sure = np.zeros((2, len(roles) + 1), bool)
+    _mark_starts(roles, given, opens, is_sure)
+    return opens[:-1], is_sure.nonzero()[0]
+
+
 def sentence_starts(roles: ndarray, given: ndarray) -> ndarray:
-    """(N,) bool, from each token's role and the known bounds, across which no token is read."""
-    opens = _mask(given, len(roles))
-    ended = roles == _ENDS
-    ended[1:] |= ended[:-1] & (roles[1:] == _WRAPS) & ~opens[1:-1]
-    opens[1:-1] |= ended[:-1] & (roles[1:] >= _OPENS)
-    return opens[:-1]
-
-
-def chain_starts(roles: ndarray, opens: ndarray, given: ndarray) -> ndarray:
-    """Sentence bounds that no entity crosses: not the guess after "J ." or "St ."."""
-    sure, known = np.append(opens, True), _mask(given, len(roles))
-    sure[2:-1] &= (roles[:-2] != _INITIAL) | known[1:-2]
-    return np.flatnonzero(sure | known)
-
-
-def _mask(bounds: ndarray, n_tokens: int) -> ndarray:
-    mask = np.zeros(n_tokens + 1, bool)
-    mask[bounds] = True
-    return mask
+    return sentence_bounds(roles, given)[0]
 
 
 def sentences_of(record: Record) -> Iterator[Record]:
@@ -84,7 +93,7 @@ def sentences_of(record: Record) -> Iterator[Record]:
 def sentence_cuts(record: Record, words: list[str], longest: int = _LONG) -> list[int]:
     places = np.flatnonzero([not word.isspace() for word in words])
     roles, ends = word_roles([words[place] for place in places]), np.array([0, len(places)])
-    inner = places[chain_starts(roles, sentence_starts(roles, ends), ends)[1:-1]].tolist()
+    inner = places[sentence_bounds(roles, ends)[1][1:-1]].tolist()
     spaced = (range(a, b, longest) for a, b in pairwise([0, *inner, len(words)]))
     depth = [0] * (len(words) + 1)
     for first, end, _ in token_spans(record, record.mentions or ()):

@@ -3,13 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from itertools import groupby
+from functools import lru_cache
+from itertools import accumulate, groupby
 from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
 
-from ..crf.arrays import bounds
 from ..crf.compile import kernel
 from ..data.brackets import PENN_BRACKETS
 from ..errors import InputError
@@ -101,27 +101,43 @@ def _hash(codes: ndarray, edges: ndarray, slices: ndarray, out: ndarray) -> None
             out[word, slices[n, 0]] = (value ^ (value >> np.uint64(29))) | np.uint64(1)
 
 
+class Hasher:
+    """Hashes the same slices of any words."""
+
+    def __init__(self, slices: Sequence[Slice]) -> None:
+        self._width = len(slices)
+        self._by_form: dict[str, ndarray] = {}  # the brief shape is read off the whole one
+        for forms in (["text"], ["lower"], ["shape", "brief"]):
+            if wanted := [
+                (column, part.begin, part.length, part.form == "brief")
+                for column, part in enumerate(slices)
+                if part.form in forms
+            ]:
+                self._by_form[forms[0]] = np.array(wanted, np.int64)
+
+    def __call__(self, words: Sequence[str]) -> ndarray:
+        """(words, slices) uint64; ABSENT where a word is too short. "" is a sequence's edge."""
+        out = np.zeros((len(words), self._width), np.uint64)
+        texts = list(map(_SAME_TEXT.get, words, words))
+        plain = list(map(_SAME_LOWER.get, texts, texts))
+        for form, wanted in self._by_form.items():
+            strings = texts if form == "text" else plain
+            if form == "lower":
+                strings = list(map(str.lower, strings))
+            joined = "".join(strings).translate(_SHAPES) if form == "shape" else "".join(strings)
+            codes = np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), np.uint32)
+            edges = np.fromiter(accumulate(map(len, strings), initial=0), np.int64, len(words) + 1)
+            _hash(codes, edges, wanted, out)
+        return out
+
+
+@lru_cache(maxsize=64)
+def _hasher(*slices: Slice) -> Hasher:
+    return Hasher(slices)
+
+
 def hash_slices(words: Sequence[str], slices: Sequence[Slice]) -> ndarray:
-    """(words, slices) uint64; ABSENT where a word is too short. "" is a sequence's edge."""
-    out = np.zeros((len(words), len(slices)), np.uint64)
-    texts = list(map(_SAME_TEXT.get, words, words))
-    plain = list(map(_SAME_LOWER.get, texts, texts))
-    for forms in (["text"], ["lower"], ["shape", "brief"]):
-        wanted = [
-            (column, part.begin, part.length, part.form == "brief")
-            for column, part in enumerate(slices)
-            if part.form in forms
-        ]
-        if not wanted:
-            continue
-        strings = texts if "text" in forms else plain
-        if "lower" in forms:
-            strings = list(map(str.lower, strings))
-        joined = "".join(strings).translate(_SHAPES) if "shape" in forms else "".join(strings)
-        codes = np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), np.uint32)
-        edges = bounds(np.fromiter(map(len, strings), np.int64, len(strings)))
-        _hash(codes, edges, np.array(wanted, np.int64), out)
-    return out
+    return _hasher(*slices)(words)
 
 
 def hash_words(words: Sequence[str], form: str = "lower") -> ndarray:

@@ -9,7 +9,7 @@ from numpy import ndarray
 from ..crf.arrays import Sparse, bounds
 from ..crf.compile import kernel
 from ..errors import InputError
-from .attributes import Slice, hash_slices, hash_words, parse_attribute
+from .attributes import Hasher, Slice, hash_words, parse_attribute
 from .index import ABSENT, KeyIndex
 
 Slot = int | str  # an offset from the token, or the name of a place in a span
@@ -66,9 +66,17 @@ def assemble(slot_words: ndarray, word_ids: ndarray, edges: ndarray, joint_ids: 
 
 
 @kernel
-def _mix_in(keys: ndarray, hashes: ndarray, words: ndarray) -> None:
-    for t in range(len(keys)):
-        keys[t] = keys[t] * _MIX + hashes[words[t]]
+def _joint_keys(
+    hashes: ndarray, slot_words: ndarray, salts: ndarray, parts: ndarray, keys: ndarray
+) -> None:
+    """Template n mixes into its salt the hashes of parts[n]: (slot, column) rows, then -1."""
+    for n in range(len(keys)):
+        for t in range(keys.shape[1]):
+            keys[n, t] = salts[n]
+        for part in range(parts.shape[1]):
+            slot, column = parts[n, part, 0], parts[n, part, 1]
+            for t in range(keys.shape[1] if slot >= 0 else 0):
+                keys[n, t] = keys[n, t] * _MIX + hashes[column, slot_words[slot, t]]
 
 
 @kernel
@@ -113,6 +121,11 @@ class Templates:
         columns = [column for _, parts in self.by_word for _, column in parts]
         self._columns = Sparse(bounds(sizes), np.array(columns, np.int32))
         self._salts = hash_words([name for name, _ in self.by_word + self.joint], "text")
+        longest = max((len(parts) for _, parts in self.joint), default=0)
+        self._joint_parts = np.full((len(self.joint), longest, 2), -1)
+        for row, (_, own) in zip(self._joint_parts, self.joint, strict=True):
+            row[: len(own)] = own
+        self._hasher = Hasher(self.slices)
 
     def _part(self, slot: Slot, piece: Slice) -> Part:
         if slot not in self.slots:
@@ -123,7 +136,7 @@ class Templates:
 
     def hashes(self, words: Sequence[str]) -> ndarray:
         """(slices, words)"""
-        return np.ascontiguousarray(hash_slices(words, self.slices).T)
+        return np.ascontiguousarray(self._hasher(words).T)
 
     def word_keys(self, hashes: ndarray) -> ndarray:
         """(words, word templates)"""
@@ -131,26 +144,24 @@ class Templates:
         _word_keys(np.ascontiguousarray(hashes), self._salts, self._columns, keys)
         return keys
 
-    def joint_keys(self, n: int, hashes: ndarray, slot_words: ndarray) -> ndarray:
-        """(tokens,): the keys of joint template n."""
-        keys = np.full(slot_words.shape[1], self._salts[len(self.by_word) + n])
-        for slot, column in self.joint[n][1]:
-            _mix_in(keys, hashes[column], np.ascontiguousarray(slot_words[slot], np.int32))
+    def joint_keys(self, which: slice, hashes: ndarray, slot_words: ndarray) -> ndarray:
+        """(templates, tokens): the keys of some of the joint templates."""
+        salts, parts = self._salts[len(self.by_word) :][which], self._joint_parts[which]
+        keys = np.empty((len(salts), slot_words.shape[1]), np.uint64)
+        _joint_keys(hashes, np.ascontiguousarray(slot_words, np.int32), salts, parts, keys)
         return keys
 
     def joint_ids(
         self, hashes: ndarray, slot_words: ndarray, index: KeyIndex, learn: bool = False
     ) -> ndarray:
         """(joint templates, tokens). A joint feature is learnt only if it occurs twice."""
+        if not learn:
+            return index.find(self.joint_keys(slice(None), hashes, slot_words))
         ids = np.empty((len(self.joint), slot_words.shape[1]), np.int32)
         for n in range(len(self.joint)):
-            keys = self.joint_keys(n, hashes, slot_words)
-            if learn:
-                distinct = KeyIndex()
-                found = distinct.add(keys)
-                ids[n] = index.add(distinct.keys * (np.bincount(found) > 1))[found]
-            else:
-                ids[n] = index.find(keys)
+            distinct = KeyIndex()
+            found = distinct.add(self.joint_keys(slice(n, n + 1), hashes, slot_words)[0])
+            ids[n] = index.add(distinct.keys * (np.bincount(found) > 1))[found]
         return ids
 
     def extract(
@@ -177,5 +188,9 @@ class Templates:
         for found, entry in zip(wanted.find(self.word_keys(hashes)).T, self.by_word, strict=True):
             name(found, *entry, each_word)
         for n, entry in enumerate(self.joint):
-            name(wanted.find(self.joint_keys(n, hashes, slot_words)), *entry, slot_words)
+            name(
+                wanted.find(self.joint_keys(slice(n, n + 1), hashes, slot_words)[0]),
+                *entry,
+                slot_words,
+            )
         return names

@@ -10,22 +10,30 @@ import numpy as np
 from numpy import ndarray
 
 from ..crf.arrays import bounds, ranges
+from ..crf.compile import kernel
 from ..data.gaps import BLANK_LINE, gap_kinds, gaps_before, widths_of
 from ..data.sentences import sentence_starts, word_roles
 
 EDGE = 0  # the type of the empty word, which stands beyond a sentence's ends
 
 
-def window(values: ndarray, opens: ndarray, offsets: Sequence[int]) -> ndarray:
+@kernel
+def _fill_window(values: ndarray, opens: ndarray, offsets: ndarray, out: ndarray) -> None:
+    first = 0
+    for end in range(1, len(values) + 1):
+        if end == len(values) or opens[end]:
+            for k in range(len(offsets)):
+                for t in range(first, end):
+                    at = t + offsets[k]
+                    out[k, t] = values[at] if first <= at < end else EDGE
+            first = end
+
+
+def window(values: ndarray, opens: ndarray, offsets: Sequence[int] | ndarray) -> ndarray:
     """(offsets, N): the value at each offset from each token, or EDGE beyond its sentence."""
-    reach = max(map(abs, offsets), default=0)
-    places = np.arange(len(values)) + reach * np.cumsum(opens)
-    # The values, with `reach` edges before and after each sentence
-    spaced = np.zeros(places[-1] + 2 * reach + 1 if len(places) else 0, np.int32)
-    spaced[reach:][places] = values
     result = np.empty((len(offsets), len(values)), np.int32)
-    for row, offset in zip(result, offsets, strict=True):
-        spaced[reach + offset :].take(places, out=row, mode="clip")
+    values, opens = np.ascontiguousarray(values, np.int32), np.ascontiguousarray(opens)
+    _fill_window(values, opens, np.asarray(offsets, np.int64), result)
     return result
 
 

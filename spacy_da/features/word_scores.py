@@ -19,14 +19,15 @@ _AHEAD = 6  # rows are requested from memory so many tokens before they are adde
 
 
 @kernel
-def _add_rows(out: ndarray, out_rows: ndarray, matrix: ndarray, rows: ndarray) -> None:
-    """out[out_rows[n]] += matrix[rows[k, n]] for each k where that is not -1"""
-    for n in range(rows.shape[1]):
-        ahead = min(n + _AHEAD, rows.shape[1] - 1)
-        for k in range(len(rows)):
-            prefetch_row(matrix, max(rows[k, ahead], 0))
-            if rows[k, n] >= 0:
-                add_row(out, out_rows[n], 1.0, matrix, rows[k, n])
+def _sum_words(table: ndarray, step: int, edges: ndarray, sparse: ndarray, ids: ndarray) -> None:
+    """table[word * step + slot] += the rows ids[word, edges[slot]:edges[slot + 1]] but for -1"""
+    for word in range(len(ids)):
+        ahead = min(word + 1, len(ids) - 1)
+        for slot in range(len(edges) - 1):
+            for k in range(edges[slot], edges[slot + 1]):
+                prefetch_row(sparse, max(ids[ahead, k], 0))
+                if ids[word, k] >= 0:
+                    add_row(table, word * step + slot, 1.0, sparse, ids[word, k])
 
 
 @kernel
@@ -57,9 +58,12 @@ class WordScores:
         self._dense = np.split(weights.matrix[weights.n_labels :], edges[1:])
         self._sparse = self._dense.pop()
         self._offsets = self.offsets(featurizer)
+        self._offset_array = np.array(self._offsets, np.int64)
         self._hashes = np.zeros((len(self._templates.slices), room), np.uint64)
         self._table = aligned_zeros(room * len(self._offsets), weights.matrix.shape[1])
         self._n_words = 0
+        pairs = zip(featurizer.views, self._dense, strict=True)
+        self._by_token = [(v, weights) for v, weights in pairs if isinstance(v, TokenVectorView)]
         self._in_context: list[tuple[Block, ndarray]] = []  # each with its weights
         self._by_layout = None  # the scores of each code
         for block, first in zip(featurizer.blocks[1:], featurizer.block_bounds()[1:], strict=False):
@@ -85,44 +89,36 @@ class WordScores:
         templates, step = self._templates, len(self._offsets)
         first, self._n_words = self._n_words, self._n_words + len(words)
         hashes = self._hashes[:, first : self._n_words] = templates.hashes(words)
-        ids = self._block.index.find(templates.word_keys(hashes)).T
-        rows = np.arange(first, self._n_words) * step
-        for slot in range(len(templates.slots)):
-            mine = np.ascontiguousarray(ids[templates.edges[slot] : templates.edges[slot + 1]])
-            _add_rows(self._table, rows + slot, self._sparse, mine)
+        ids = self._block.index.find(templates.word_keys(hashes))
+        rows = self._table[first * step : self._n_words * step]
+        _sum_words(rows, step, templates.edges, self._sparse, ids)
         for view, weights in zip(self._featurizer.views, self._dense, strict=True):
             if isinstance(view, WordVectorView):
-                vectors = view.vectors(words)
-                for offset, part in zip(view.OFFSETS, np.split(weights, 3), strict=True):
-                    self._table[rows + self._offsets.index(offset)] += vectors @ part
+                parts = view.vectors(words) @ weights.reshape(len(view.OFFSETS), view.width, -1)
+                for offset, part in zip(view.OFFSETS, parts, strict=True):
+                    rows[self._offsets.index(offset) :: step] += part
 
     def __call__(self, tokens: Tokens) -> ndarray:
         """(N, W), as crf.decode.emission_scores gives from the featurizer's inputs."""
         if len(tokens.words) > self._n_words:
             self._learn(tokens.words[self._n_words :])
-        slot_words = window(tokens.ids, tokens.opens, self._offsets)
+        slot_words = window(tokens.ids, tokens.opens, self._offset_array)
         joint = self._templates.joint_ids(self._hashes, slot_words, self._block.index)
         out = aligned_empty(len(tokens.ids), self._table.shape[1])
         _sum_tokens(out, self._table, slot_words, self._sparse, joint)
         if self._by_layout is not None and tokens.gaps is not None:
             places, codes = Layout.beside_gaps(tokens)
             out[places] += self._by_layout[codes]
-        self._add_views(out, tokens)
+        if self._by_token or self._in_context:
+            self._add_views(out, tokens)
         return out
 
     def _add_views(self, out: ndarray, tokens: Tokens) -> None:
         """Add the scores of features that depend on the context, such as a lexicon's matches."""
         featurizer = self._featurizer
-        by_token = [
-            (view, weights)
-            for view, weights in zip(featurizer.views, self._dense, strict=True)
-            if isinstance(view, TokenVectorView)
-        ]
-        if not by_token and not self._in_context:
-            return
         tokens, everyone = tokens.compact(), np.arange(len(out))
         for block, weights in self._in_context:
             sparse = featurizer.sparse(block, tokens)
             add_scores(out, Inputs(tokens.starts, sparse), everyone, weights, weights)
-        for view, weights in by_token:
+        for view, weights in self._by_token:
             out += view.vectors(tokens) @ weights

@@ -25,6 +25,8 @@ from .pipeline import items_of, renamed
 
 _READ_TAGS = {"attribute_ruler", "lemmatizer"}
 _TAGLESS = {"parser", "beam_parser", "ner", "beam_ner", "lemmatizer"}  # slow, and set no TAG
+_USUAL = {*_READ_TAGS, "tok2vec", "transformer", "tagger", "morphologizer", "parser", "senter"}
+_USUAL |= {"trainable_lemmatizer", "curated_transformer"}
 _MAX_TOKENS = 1000  # a longer text is given to the base in parts, which bounds its memory
 
 
@@ -126,16 +128,39 @@ class Base:
         own = [self.model.vocabulary.keys] if self.model else []
         return KnownWords.of(np.concatenate([hash_words(words, "text"), *own]))
 
-    def _run(self, docs: Iterator[Doc], whole: bool = False) -> Iterator[Doc]:
+    @cached_property
+    def _beside_recogniser(self) -> list[str]:
+        """Where spaCy's own recogniser does the task, the components that it does not read."""
+        nlp, factories = (
+            self.nlp,
+            {n: self.nlp.get_pipe_meta(n).factory for n in self.nlp.pipe_names},
+        )
+        others = [
+            name for name, pipe in nlp.pipeline if pipe in self.pipes and name not in self.doers
+        ]
+        is_usual = {factories[name] for name in self.doers} == {"ner"} and _USUAL.issuperset(
+            factories[name] for name in others
+        )
+        if not is_usual or nlp.config["training"].get("annotating_components"):
+            return []
+        listeners = {
+            name: getattr(nlp.get_pipe(name), "listening_components", ()) for name in others
+        }
+        return [name for name in others if set(self.doers).isdisjoint(listeners[name])]
+
+    def _run(self, docs: Iterator[Doc], whole: bool = False, quick: bool = False) -> Iterator[Doc]:
         names = self.nlp.pipe_names
         skipped = names[names.index(self.before) :] if self.before and not whole else []
         # Our component, which joins the pipeline later, is no part of the base.
         skipped += [name for name, pipe in self.nlp.pipeline if pipe not in self.pipes]
         if self.attribute == "TAG" and not whole:
             skipped += [n for n in names if self.nlp.get_pipe_meta(n).factory in _TAGLESS]
+        skipped += self._beside_recogniser * quick
         return self.nlp.pipe(docs, disable=skipped, batch_size=128)
 
-    def _token_docs(self, records: Sequence[Record], whole: bool = False) -> Iterator[Doc]:
+    def _token_docs(
+        self, records: Sequence[Record], whole: bool = False, quick: bool = False
+    ) -> Iterator[Doc]:
         def parts() -> Iterator[Doc]:
             for record in records:
                 words, spaces = record.words or [], record.spaces
@@ -143,13 +168,14 @@ class Base:
                     part = slice(at, at + _MAX_TOKENS)
                     yield doc_for(self.nlp, Record.from_words(words[part], spaces and spaces[part]))
 
-        return self._run(parts(), whole)
+        return self._run(parts(), whole, quick)
 
-    def label_tokens(self, records: Sequence[Record]) -> list[list[str]]:
+    def label_tokens(self, records: Sequence[Record], quick: bool = False) -> list[list[str]]:
+        """If `quick`, entities may cross a sentence bound that the parser would have set."""
         found: list[str] = []
         sizes = [len(record.words or ()) for record in records]
         with stage("running the base") as progress:
-            for doc in self._token_docs(records):
+            for doc in self._token_docs(records, quick=quick):
                 found += labels_of(doc, self.attribute)
                 progress(len(found) / sum(sizes))
         if len(found) != sum(sizes):

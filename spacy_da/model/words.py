@@ -2,21 +2,22 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import chain
-from typing import NamedTuple
+from itertools import accumulate, count
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import ndarray
 from spacy.attrs import ORTH, SENT_START
 from spacy.tokens import Doc
 
-from ..crf.arrays import bounds, ranges
+from ..crf.compile import kernel
 from ..data.gaps import BLANK_LINE, gap_kinds, gaps_before, widths_of
-from ..data.sentences import chain_starts, sentence_starts, word_roles
+from ..data.sentences import sentence_bounds, word_roles
 from ..features.index import KeyIndex
 from ..features.tokens import Tokens
 
 _READ = [ORTH, SENT_START]
+_FIRST, _SIZE, _MAIN = range(3)  # of a host type: its first piece, their number, and the longest
 
 
 class Hosts(NamedTuple):
@@ -30,8 +31,9 @@ class Hosts(NamedTuple):
     @classmethod
     def of(cls, docs: Sequence[Doc]) -> "Hosts":
         columns = [doc.to_array(_READ) for doc in docs]
-        doc_starts = bounds(np.fromiter(map(len, columns), np.int64, len(columns)))
-        orths, marks = np.concatenate(columns).T
+        doc_starts = np.fromiter(accumulate(map(len, columns), initial=0), np.int64)
+        both = np.concatenate(columns)
+        orths, marks = both[:, 0], both[:, 1]
         return cls(orths, marks, doc_starts, partial(_spellings, docs))
 
 
@@ -54,25 +56,43 @@ class Batch(NamedTuple):
         return np.searchsorted(self.pieces, positions, side="right") - 1
 
 
+@kernel
+def _count_pieces(types: ndarray, cuts: ndarray, pieces: ndarray, main: ndarray) -> int:
+    """Fill in the two fields of a Batch, and count the tokens of whitespace."""
+    n_blank, pieces[0] = 0, 0
+    for h in range(len(types)):
+        size = cuts[types[h], _SIZE]
+        pieces[h + 1], main[h] = pieces[h] + size, pieces[h] + cuts[types[h], _MAIN] if size else -1
+        n_blank += size == 0
+    return n_blank
+
+
+@kernel
+def _list_pieces(types: ndarray, cuts: ndarray, ids: ndarray) -> None:
+    at = 0
+    for kind in types:
+        for piece in range(cuts[kind, _SIZE]):
+            ids[at] = cuts[kind, _FIRST] + piece
+            at += 1
+
+
 class WordTable:
     """Remembers how each word type of the host's tokenizer is cut."""
 
     def __init__(self, split: Callable[[list[str]], list[list[str]]]) -> None:
         self._split = split
         self._hosts = KeyIndex()
-        self._cuts = np.zeros((3, 1024), np.int32)  # by host type: first piece, pieces, main one
+        self._cuts = np.zeros((1024, 3), np.int32)  # by host type
         self._gaps = np.zeros(1024, np.uint8)  # by host type
         self._roles, self._widths = np.zeros(1024, np.uint8), np.zeros(1024, np.int32)
         self.words = [""]
 
     def _learn(self, words: list[str]) -> None:
-        cuts, old = self._split(words), len(self.words)
-        sizes = np.fromiter(map(len, cuts), np.int32, len(cuts))
-        mains = np.zeros(len(cuts), np.int32)
-        for n in np.flatnonzero(sizes > 1).tolist():
-            mains[n] = max((len(piece), at) for at, piece in enumerate(cuts[n]))[1]
-        self.words += chain.from_iterable(cuts)
-        new = np.array([old + bounds(sizes)[:-1], sizes, mains])
+        old, new = len(self.words), []
+        for cut in self._split(words):
+            main = max(zip(map(len, cut), count(), strict=False))[1] if cut[1:] else 0
+            new.append((len(self.words), len(cut), main))
+            self.words += cut
         self._cuts = _written(self._cuts, len(self._hosts) - len(words), new)
         self._gaps = _written(self._gaps, len(self._hosts) - len(words), gap_kinds(words))
         self._widths = _written(self._widths, old, widths_of(self.words[old:]))
@@ -84,20 +104,17 @@ class WordTable:
         known, types = len(self._hosts), self._hosts.add(np.ascontiguousarray(orths))
         if len(self._hosts) > known:
             self._learn(spell(self._hosts.keys[known:].tolist()))
-        rows = types.astype(np.intp)
-        firsts, sizes, mains = (column.take(rows) for column in self._cuts)
-        pieces = bounds(sizes)
-        ids = firsts if (sizes == 1).all() else ranges(firsts, sizes).astype(np.int32)
-        starts, roles = pieces[doc_starts], self._roles.take(ids)
+        pieces, main = np.empty(len(types) + 1, np.int64), np.empty(len(types), np.int64)
+        n_blank = _count_pieces(types, self._cuts, pieces, main)
+        _list_pieces(types, self._cuts, ids := np.empty(pieces[-1], np.int32))
+        starts = pieces[doc_starts]
         given, gaps = [starts, pieces[:-1][marks == 1]], None
-        if len(blank := np.flatnonzero(sizes == 0)):
-            gaps = gaps_before(pieces[blank], self._gaps[rows[blank]], self._widths, ids, starts)
+        if n_blank:
+            blank = np.flatnonzero(main < 0)
+            gaps = gaps_before(pieces[blank], self._gaps[types[blank]], self._widths, ids, starts)
             given.append(np.flatnonzero(gaps == BLANK_LINE))
-        known_bounds = np.concatenate(given)
-        opens = sentence_starts(roles, known_bounds)
-        main = np.where(sizes > 0, pieces[:-1] + mains, -1)
+        opens, chains = sentence_bounds(self._roles.take(ids), np.concatenate(given))
         tokens = Tokens(self.words, ids, starts, opens, gaps=gaps)
-        chains = chain_starts(roles, opens, known_bounds)
         return Batch(docs, doc_starts, pieces, main, tokens, chains)
 
 
@@ -109,10 +126,10 @@ def _spellings(docs: Sequence[Doc], keys: list[int]) -> list[str]:
         return [spelt[key] for key in keys]
 
 
-def _written(array: ndarray, at: int, values: ndarray) -> ndarray:
-    """The array with `values` from position `at` of its last axis, which grows if it must."""
-    end = at + values.shape[-1]
-    if end > array.shape[-1]:
-        array = np.concatenate([array, np.zeros((*array.shape[:-1], end), array.dtype)], axis=-1)
-    array[..., at:end] = values
+def _written(array: ndarray, at: int, values: Any) -> ndarray:
+    """The array with `values` from row `at` on. It grows if it must."""
+    end = at + len(values)
+    if end > len(array):
+        array = np.concatenate([array, np.zeros((end, *array.shape[1:]), array.dtype)])
+    array[at:end] = values
     return array

@@ -12,19 +12,61 @@ from spacy.scorer import get_ner_prf
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from ..crf.arrays import UNKNOWN, ranges
+from ..crf.arrays import UNKNOWN
+from ..crf.compile import kernel
 from ..data.brackets import unpaired
 from ..model.base_link import BaseLink
 from ..model.model import Model, Prediction
 from ..model.words import Batch, Hosts
-from ..tasks.entities import OUTSIDE, find_entities, span_tags
+from ..tasks.entities import OUTSIDE, span_tags
 from .component import Component
 from .extensions import PROBABILITY
 from .rules import in_matches, is_ruler
 
 _ATTRIBUTES = [ENT_IOB, ENT_TYPE]
+_GREW = 4  # the column that says whether an entity's pieces are only part of its host tokens
 _LINKS = [ENT_ID, ENT_KB_ID]
 _INSIDE, _OUT, _BEGIN = 1, 2, 3  # spaCy's ENT_IOB; 0 is unset, and B without a type is blocked
+_IS_TAKEN = np.array([False, True, False, True])
+
+
+@kernel
+def _list_entities(path: ndarray, pieces: ndarray, taken: ndarray, table: ndarray) -> int:
+    """A row for each: its bounds among the host tokens, those among the pieces, and _GREW.
+
+    Entities grow to whole host tokens. One that then overlaps another is left out.
+    """
+    count = host = last_end = 0
+    for first in range(len(path)):
+        if path[first] % 2 == 1:
+            end = first + 1
+            while end < len(path) and path[end] > 0 and path[end] % 2 == 0:
+                end += 1
+            while pieces[host + 1] <= first:
+                host += 1
+            stop, is_free = host, host >= last_end
+            while pieces[stop] < end:
+                stop, is_free = stop + 1, is_free and not taken[stop]
+            if is_free:
+                table[count, 0], table[count, 1], table[count, 2] = host, stop, first
+                table[count, 3] = end
+                table[count, _GREW] = pieces[host] != first or pieces[stop] != end
+                count += 1
+            last_end = stop
+    return count
+
+
+@kernel
+def _write_entities(
+    table: ndarray, path: ndarray, types: ndarray, taken: ndarray, marks: ndarray
+) -> None:
+    for host in range(len(marks)):
+        if not taken[host]:
+            marks[host, 0], marks[host, 1] = _OUT, 0
+    for n in range(len(table)):
+        for host in range(table[n, 0], table[n, 1]):
+            marks[host, 0] = _BEGIN if host == table[n, 0] else _INSIDE
+            marks[host, 1] = types[path[table[n, 2]]]
 
 
 class EntityRecognizer(Component):
@@ -60,7 +102,7 @@ class EntityRecognizer(Component):
 
     def annotate(self, docs: Sequence[Doc]) -> None:
         marks: Any = np.concatenate([doc.to_array(_ATTRIBUTES) for doc in docs])
-        taken = (marks[:, 0] == _INSIDE) | (marks[:, 0] == _BEGIN)
+        taken = _IS_TAKEN[marks[:, 0]]
         earlier = marks.copy()
         if self.crf.base is not None:  # the base's entities are evidence, and may be overruled
             taken &= (marks[:, 1] == 0) | self._ruled(docs, self.crf.base)
@@ -102,24 +144,18 @@ class EntityRecognizer(Component):
         self, batch: Batch, prediction: Prediction, marks: ndarray, taken: ndarray
     ) -> tuple[ndarray, ndarray]:
         """Fill `marks` where they are not taken. Gives each entity's first token and pieces."""
-        path = prediction.path
-        pieces = np.array(find_entities(self.crf.labels, path))
-        firsts, ends = batch.hosts(pieces[0]), batch.hosts(pieces[1] - 1) + 1
-        # Entities grow to whole host tokens. One that then overlaps the last is left out.
-        n_taken = np.append(0, np.cumsum(taken))
-        free = (n_taken[firsts] == n_taken[ends]) & (firsts >= np.append(0, ends[:-1]))
-        edges = batch.pieces[[firsts, ends]]
-        for n in np.flatnonzero((edges != pieces).any(axis=0)).tolist():
-            if path[pieces[0, n]] in self.crf.stages.paired:  # it may have grown over a bracket
-                free[n] &= not unpaired(batch.tokens.text(*edges[:, n]))
+        path, table = prediction.path, np.empty((len(marks), 5), np.int64)
+        table = table[: _list_entities(path, batch.pieces, taken, table)]
+        if self.crf.stages.paired and np.count_nonzero(table[:, _GREW]):
+            is_whole = np.ones(len(table), bool)  # one may have grown over half of a bracket pair
+            for n in np.flatnonzero(table[:, _GREW]).tolist():
+                if path[table[n, 2]] in self.crf.stages.paired:
+                    is_whole[n] = not unpaired(batch.tokens.text(*batch.pieces[table[n, :2]]))
+            table = table[is_whole]
         if self.min_probability:
-            free &= prediction.of_entities(*pieces) >= self.min_probability
-        firsts, ends, pieces = firsts[free], ends[free], pieces[:, free]
-        marks[~taken] = _OUT, 0
-        inside = ranges(firsts, ends - firsts)
-        marks[inside, 0], marks[firsts, 0] = _INSIDE, _BEGIN
-        marks[inside, 1] = np.repeat(self._types[path[pieces[0]]], ends - firsts)
-        return firsts, pieces
+            table = table[prediction.of_entities(*table[:, 2:4].T) >= self.min_probability]
+        _write_entities(table, path, self._types, taken, marks)
+        return table[:, 0], table[:, 2:4].T
 
     def _keep_other_types(self, earlier: ndarray, marks: ndarray) -> None:
         """The base's entities of types that the model lacks stay, where none of ours overlaps."""
@@ -130,7 +166,7 @@ class EntityRecognizer(Component):
 
     def _settled(self, batch: Batch, taken: ndarray) -> ndarray | None:
         """Entities that are already set keep their place, and their type if the model has it."""
-        if not taken.any():
+        if not np.count_nonzero(taken):
             return None
         fixed = np.where(np.repeat(taken, np.diff(batch.pieces)), OUTSIDE, UNKNOWN)
         for doc, offset in zip(batch.docs, batch.doc_starts, strict=False):

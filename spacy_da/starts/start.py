@@ -11,6 +11,7 @@ from ..adapt.extras import Extra
 from ..adapt.findings import Finding
 from ..adapt.labellers import Labeller
 from ..adapt.problem import Problem
+from ..adapt.recipes import Recipe
 from ..model.model import Model
 from ..tasks import Task
 
@@ -36,7 +37,7 @@ class Draft:
     extras: tuple[Extra, ...] = ()
     incumbent: Labeller | None = None  # what the user had, if that is not a model of the source
     finishing: tuple[Callable[[Model], Model], ...] = ()  # changes to the model before it is saved
-    teach: Callable[[Problem, Sequence[Extra]], tuple[Problem, Finding]] | None = None  # a student
+    student_recipe: Callable[[Recipe | None], Recipe] | None = None  # from a teacher's method
 
 
 Build = Callable[[Materials], Draft]

@@ -1,6 +1,8 @@
 """Applying a named method, or `auto`, to a job's problem, and judging the result."""
 
+import time
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -9,21 +11,23 @@ from ..adapt.auto.choice import Choice
 from ..adapt.calibrating import calibrate
 from ..adapt.corrections import label_quality
 from ..adapt.extras import with_extras
-from ..adapt.findings import Reason
+from ..adapt.findings import Distilled, Reason
 from ..adapt.folds import can_cross_validate, has_documents
 from ..adapt.held_out import CrossValidation
 from ..adapt.partial import marks_only_entities
 from ..adapt.problem import Problem
-from ..adapt.recipes import Recipe
+from ..adapt.recipes import BASELINE, Recipe
 from ..adapt.resampling import MIN_DOCUMENTS
 from ..adapt.span_threshold import with_best_threshold
 from ..adapt.steps import supplied
 from ..analysis.verdict import Lack, Verdict
 from ..errors import InputError
+from ..progress import Stopped, until
 from .judging import incumbent_of, measure
 from .prepare import Job
 
 _TOO_SLOW_TO_REPEAT = {"tune-encoder"}
+_SEARCH_SHARE = 0.5  # of a budget; the rest is for the final fits and the verdict
 
 
 class Solution(NamedTuple):
@@ -34,13 +38,35 @@ class Solution(NamedTuple):
 
 def solve(job: Job, method: str, budget: float | None = None, judge: bool = True) -> Solution:
     """Without `judge`, nothing is fitted only to tell how good the result is."""
+    recipe = named_recipe(method, job.request.task.name, job.draft.config)
+    if budget is None or recipe is not None:
+        return _judged(job, _chosen(job, recipe, None, judge), judge)
+    began = time.monotonic()
+    plain = with_extras(job.problem, job.draft.extras).solved()
+    choice = Choice(plain, [(BASELINE, 1.0)], Reason.NOTHING_ELSE, extras=job.draft.extras)
+    if time.monotonic() - began < budget:  # otherwise not even one fold could be fitted
+        with suppress(Stopped), until(time.monotonic() + budget):
+            choice = _chosen(job, None, _SEARCH_SHARE * budget, judge)
+            return _judged(job, choice, judge)
+    return _judged(job, replace(choice, held_out=None, out_of_time=True), judge)
+
+
+def _chosen(job: Job, recipe: Recipe | None, budget: float | None, judge: bool) -> Choice:
+    """None stands for `auto`."""
     draft = job.draft
-    if recipe := named_recipe(method, job.request.task.name, draft.config):
-        choice = _applied(job, recipe)
-        if judge and _can_repeat(recipe) and _lack(job, choice, judge) is Lack.CROSS_VALIDATION:
-            choice = _cross_validated(job, recipe, choice)
+    student = draft.student_recipe and draft.student_recipe(recipe)
+    if recipe is None:
+        choice = choose(job.problem, draft.config, draft.extras, budget, student)
     else:
-        choice = choose(job.problem, draft.config, draft.extras, budget)
+        choice = _applied(job, student or recipe)
+        can_repeat = _TOO_SLOW_TO_REPEAT.isdisjoint(step.name for step in recipe.steps)
+        if judge and can_repeat and _lack(job, choice, judge) is Lack.CROSS_VALIDATION:
+            choice = _cross_validated(job, student or recipe, choice)
+    return replace(choice, problem=choice.problem.solved())
+
+
+def _judged(job: Job, choice: Choice, judge: bool) -> Solution:
+    draft = job.draft
     if job.request.task.has_chains and choice.held_out:
         tuned, held_out = with_best_threshold(choice.problem, choice.held_out)
         choice = replace(choice, problem=tuned, held_out=held_out)
@@ -52,10 +78,9 @@ def solve(job: Job, method: str, budget: float | None = None, judge: bool = True
     labellers = job.problem.data.labellers.values() if len(job.problem.target) else ()
     findings = [*(label_quality(job.problem, each) for each in labellers), *draft.findings]
     solved, calibrated = choice.problem.solved(), None
-    if draft.teach is not None and not choice.is_rival:
-        solved, taught = draft.teach(solved, choice.extras)
-        findings.append(taught)
-    elif lack is None and choice.held_out and (fitted := calibrate(choice.held_out)):
+    if choice.is_rival or (choice.out_of_time and choice.reason is Reason.NOTHING_ELSE):
+        findings = [finding for finding in findings if not isinstance(finding, Distilled)]
+    if lack is None and choice.held_out and (fitted := calibrate(choice.held_out)):
         solved, calibrated = solved.staged(calibration=fitted[0]), fitted[1]
     verdict = replace(
         Verdict.on(job.problem, choice, [*cautions, *findings]),
@@ -79,7 +104,12 @@ def _uses_start(job: Job, choice: Choice) -> bool:
     if choice.is_rival or not job.request.starts:
         return False
     labeller, views = job.draft.incumbent, job.problem.featurizer.views
-    return bool(choice.extras or views or (labeller and labeller.labels_new_text))
+    return bool(
+        choice.extras
+        or views
+        or job.draft.student_recipe
+        or (labeller and labeller.labels_new_text)
+    )
 
 
 def _lack(job: Job, choice: Choice, judge: bool) -> Lack | None:
@@ -112,10 +142,6 @@ def _applied(job: Job, recipe: Recipe) -> Choice:
         raise InputError(f"{recipe.name} leaves no labelled example a weight above 0.")
     reason = Reason.NAMED_IDLE if recipe.steps and not applied.steps else Reason.NAMED
     return Choice(solved, [(applied, 1.0)], reason, extras=job.draft.extras)
-
-
-def _can_repeat(recipe: Recipe) -> bool:
-    return _TOO_SLOW_TO_REPEAT.isdisjoint(step.name for step in recipe.steps)
 
 
 def _cross_validated(job: Job, recipe: Recipe, choice: Choice) -> Choice:

@@ -10,7 +10,7 @@ from fixtures.toy import NAMES, SAVED, sentences
 
 import spacy_da
 from spacy_da.data.records import Mention, Record
-from spacy_da.data.sentences import chain_starts, sentence_starts, word_roles
+from spacy_da.data.sentences import sentence_bounds, word_roles
 from spacy_da.pipeline.component import Component
 from spacy_da.tagging.worker import Order, Worker
 
@@ -28,10 +28,8 @@ def test_sentence_bounds_do_not_reach_into_the_next_text():
     def bounds(some):
         roles = word_roles([word for words in some for word in words])
         given = np.cumsum([0, *map(len, some)])
-        opens = sentence_starts(roles, given)
-        return opens.tolist(), np.isin(
-            range(len(roles)), chain_starts(roles, opens, given)
-        ).tolist()
+        opens, chains = sentence_bounds(roles, given)
+        return opens.tolist(), np.isin(range(len(roles)), chains).tolist()
 
     batch = [text.split() for text in texts(2000, 0)]
     alone = [bounds([words]) for words in batch]

@@ -67,8 +67,8 @@ def test_a_saved_pipeline_predicts_as_the_trained_one(tiny_encoder, data, tmp_pa
     view = model.featurizer.views[0]
     assert np.abs(model.weights.dense[: view.width]).max() > 0
     text = Tokens.of([LAB.split()])
-    frozen = Encoder(str(tiny_encoder), int8=True)(text)
-    assert np.array_equal(view.encoder(text), frozen) == ("tune-encoder" not in method)
+    frozen = Encoder(str(tiny_encoder))(text)
+    assert np.array_equal(view.encoder(text), frozen) == (method != "auto" and "tune-encoder" not in method)
     assert all(".layer.1." in name for name in view.encoder.tuned)
 
 
@@ -105,6 +105,29 @@ def test_spans_and_documents_are_classified(tiny_encoder, toy):
     doc = Doc(typer.vocab, LAB.split())
     doc.spans["sc"] = [Span(doc, 3, 4)]
     assert typer(doc).spans["sc"][0].label_ == "GENE"
+
+
+@pytest.mark.parametrize("distill", [False, True])
+def test_auto_tunes_and_judges_the_model_that_it_saves(tiny_encoder, data, monkeypatch, distill):
+    from spacy_da.training import judging
+
+    judged, matches = [], judging.held_out_matches
+    monkeypatch.setattr(judging, "held_out_matches", lambda j, h: judged.append(h) or matches(j, h))
+    nlp = spacy_da.train(task="ner", encoder=tiny_encoder, distill=distill, **data)
+    verdict = nlp.meta["spacy_da"]["verdict"]
+    assert "tune-encoder" in verdict["chosen"] and verdict["expected"]
+    for model in nlp.get_pipe("da_ner").crf, *(part.model for part in judged[0].parts):
+        tuned = [bool(v.encoder.tuned) for v in model.featurizer.views if v.kind == "encoder"]
+        assert tuned == ([] if distill else [True])
+
+
+def test_a_folds_teacher_never_sees_its_labels(tiny_encoder, data, monkeypatch):
+    from spacy_da.starts.encoder import tune_step
+
+    sizes, tuned = [], tune_step._tuned
+    monkeypatch.setattr(tune_step, "_tuned", lambda *a: sizes.append(len(a[2])) or tuned(*a))
+    spacy_da.train(task="pos", encoder=tiny_encoder, distill=True, **data)
+    assert sizes[-1] == len(data["target"]) and sum(sizes[:-1]) == 2 * sizes[-1]
 
 
 def test_the_student_runs_without_torch(tiny_encoder, data, tmp_path):

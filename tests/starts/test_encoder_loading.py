@@ -1,20 +1,22 @@
 """Checkpoints as people save them, other architectures, number formats and devices."""
 
+import os
 import shutil
 
 import numpy as np
 import pytest
+from fixtures.toy import python
 
 import spacy_da
 from spacy_da import InputError
-from spacy_da.features.encoder.view import Encoder
+from spacy_da.features.encoder.view import Encoder, EncoderStates
 from spacy_da.features.tokens import Tokens
 
 torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
 
 from safetensors.torch import load_file, save_file  # noqa: E402
 
-from spacy_da.features.encoder import devices, int8, transformer  # noqa: E402
+from spacy_da.features.encoder import devices, transformer  # noqa: E402
 from spacy_da.starts.encoder import tuning  # noqa: E402
 
 TEXTS = [["the", "kinase", "cleaved", "Myc", "."], ["Oslo", "sold", "it"], ["profit"] * 60]
@@ -75,10 +77,9 @@ def test_other_architectures_encode_and_are_tuned_under_bfloat16(
     model.save_pretrained(folder)
     ids = transformers.AutoTokenizer.from_pretrained(folder)("a b c", return_tensors="pt").input_ids
     expected = model(ids).last_hidden_state[0, 1:-1].detach().numpy()
-    for use_int8 in False, True:
-        encoder = Encoder(str(folder), int8=use_int8)
-        np.testing.assert_allclose(encoder(Tokens.of(["abc"])), expected, atol=0.1)
-        assert np.isfinite(encoder(TEXT)).all()
+    encoder = Encoder(str(folder))
+    np.testing.assert_allclose(encoder(Tokens.of(["abc"])), expected, atol=1e-4)
+    assert np.isfinite(encoder(TEXT)).all()
     config = {"steps": {"tune-encoder": {"epochs": 1}}}
     options = {"encoder": folder, "method": "tune-encoder", "config": config}
     nlp = spacy_da.train(task="pos", source=toy.docs("news", 10), **options)
@@ -96,22 +97,22 @@ def test_half_the_depth_gives_the_first_layers_states(tiny_encoder):
     assert len(encoder.transformer.model.encoder.layer) == 1
 
 
-@pytest.mark.skipif(not int8.largest_weight(), reason="needs an x86 processor")
-def test_an_integer_layer_is_near_the_exact_one_for_rows_of_any_size():
-    torch.manual_seed(0)
-    linear = torch.nn.Linear(96, 40).requires_grad_(False)
-    rows = torch.randn(2, 4, 96) * torch.tensor([0, 1e-3, 1, 1e3])[:, None]
-    rounded = int8.Int8Linear(linear)
-    error = (rounded(rows) - linear(rows)).norm(dim=2)
-    assert (error <= 0.02 * (linear(rows) - linear.bias).norm(dim=2) + 1e-6).all()
-    assert torch.equal(rounded(rows[:1, :3]), rounded(rows)[:1, :3])  # whatever else is in a batch
+def test_another_cpu_gives_the_same_states(tiny_encoder, tmp_path):
+    script = (
+        "import sys, numpy; from spacy_da.features.encoder.view import Encoder, Tokens; "
+        "numpy.save(sys.argv[2], Encoder(sys.argv[1])(Tokens.of(['abcdefg'])))"
+    )
+    older = {"ONEDNN_MAX_CPU_ISA": "SSE41", "ATEN_CPU_CAPABILITY": "default"}
+    python("-c", script, tiny_encoder, tmp_path / "states.npy", env=os.environ | older)
+    here = Encoder(str(tiny_encoder))(Tokens.of(["abcdefg"]))
+    np.testing.assert_allclose(np.load(tmp_path / "states.npy"), here, atol=1e-4)
 
 
-def test_a_number_format_that_spoils_the_states_is_not_used(tiny_encoder, monkeypatch):
-    monkeypatch.setattr(int8, "largest_weight", lambda: 127)
-    monkeypatch.setattr(int8, "quantise", lambda model: model.embeddings.LayerNorm.weight.neg_())
-    found = Encoder(str(tiny_encoder), int8=True)(TEXT)
-    np.testing.assert_allclose(found, Encoder(str(tiny_encoder))(TEXT), atol=0.06)
+def test_a_model_that_was_saved_for_8_bit_integers_opens(tiny_encoder):
+    view = EncoderStates(Encoder(str(tiny_encoder)), np.zeros(32), np.ones(32))
+    settings, arrays = view.state()
+    opened = EncoderStates.from_state(settings | {"int8": True}, arrays)
+    assert np.array_equal(opened.encoder(TEXT), view.encoder(TEXT))
 
 
 def test_the_device_is_the_best_one_unless_it_is_named(monkeypatch):

@@ -32,11 +32,12 @@ def choose(
     config: Mapping[str, Any],
     extras: Sequence[Extra] = (),
     budget: float | None = None,
+    only: Recipe | None = None,
 ) -> Choice:
     deadline = time.monotonic() + (budget or math.inf)
     has_labels = can_cross_validate(problem)
-    config = for_documents(problem, config, has_labels, deadline)
-    menu, shift = Menu(problem, config, extras), word_shift(problem)
+    config = config if only else for_documents(problem, config, has_labels, deadline)
+    menu, shift = Menu(problem, config, extras, only), word_shift(problem)
     if menu.only and not has_labels:
         return replace(_unweighed(problem, menu, menu.recipe(menu.only)), shift=shift)
     words_alike = shift is not None and shift < menu.settings.alike and not menu.differences

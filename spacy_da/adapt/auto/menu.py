@@ -16,8 +16,15 @@ class Menu:
     """The recipes in a task's [auto] settings, less the steps that the data does not allow."""
 
     def __init__(
-        self, problem: Problem, config: Mapping[str, Any], extras: Sequence[Extra] = ()
+        self,
+        problem: Problem,
+        config: Mapping[str, Any],
+        extras: Sequence[Extra] = (),
+        only: Recipe | None = None,
     ) -> None:
+        """`only` takes the place of all the recipes."""
+        self._given = {only.name: only} if only else {}
+        config = merged(config, {"auto": {"only": only.name}}) if only else config
         self._task, self.extras = problem.data.task.name, tuple(extras)
         self.differences = differences(problem)
         if any(difference.lacks_case for difference in self.differences.values()):
@@ -38,6 +45,8 @@ class Menu:
         self.representation = joined(rewriting, self.recipe(self.settings.representation))
 
     def recipe(self, name: str) -> Recipe:
+        if name in self._given:
+            return self._given[name]
         parts = [load_recipe(part, self._task, self._config) for part in name.split("+")]
         return joined(*(part for part in parts if not part.lacks(self._supplied)))
 

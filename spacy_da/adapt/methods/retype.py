@@ -30,15 +30,23 @@ _FIT = {"epochs": 12, "rate": 0.2, "damping": 1.0, "dropout": 0, "recheck": 1, "
 
 @method("retype")
 def retype(
-    problem: Problem, penalty: Positive = 0.5, trust: Amount = 0.2, sample: Count = 60_000
+    problem: Problem,
+    penalty: Positive = 0.5,
+    trust: Amount = 0.2,
+    sample: Count = 60_000,
+    guesses: bool = False,
 ) -> Problem:
     """Learn from the target's entities, or from `sample` tokens of the source if it has none.
 
-    `trust` is how much the first stage's own scores count in the choice of a type.
+    `trust` is how much the first stage's own scores count in the choice of a type. With
+    `guesses`, it also learns from the labels that an earlier step gave to the unlabelled text.
     """
     if not problem.data.task.has_outside or problem.data.task.has_chains:
         return problem
     sequences = problem.target if len(problem.target) else problem.source
+    if guesses:
+        text = problem.unlabeled[problem.has_label(problem.codes)[problem.unlabeled]]
+        sequences = np.union1d(problem.target, text)
     sequences = problem.sample(sequences, sample)
     codes, n_types = problem.codes[problem.tokens(sequences)], problem.n_labels // 2
     firsts, ends, types = Mentions.of(np.maximum(codes, UNKNOWN), n_types)

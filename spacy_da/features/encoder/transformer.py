@@ -11,7 +11,6 @@ from numpy import ndarray
 
 from ...data.brackets import PENN_BRACKETS
 from ...errors import InputError
-from . import int8
 from .devices import choose_device, continue_after_fork, fastest_float
 from .loading import fingerprint, keep_lower_layers, load_encoder
 
@@ -70,14 +69,17 @@ def _positions(model: Any) -> int:
 
 
 class Transformer:
-    """An encoder that is loaded on a device, in the fastest number format that works there."""
+    """An encoder that is loaded on a device. A GPU runs it in its fastest number format.
+
+    Every CPU runs it in float32. In a shorter format, the last digits in which CPUs differ would
+    grow from layer to layer, and change labels.
+    """
 
     def __init__(
         self,
         name: str,
         tuned: Mapping[str, ndarray] | None = None,
         depth: float = 1.0,
-        use_int8: bool = False,
     ) -> None:
         """`tuned` replaces some parameters, and only the lowest `depth` share of the layers run."""
         self.device, self._process = choose_device(), os.getpid()
@@ -95,12 +97,10 @@ class Transformer:
                 f"The encoder {name} does not give a state for each word piece. Choose a model "
                 f"such as BERT or RoBERTa. ({' '.join(str(error).split())[:300]})"
             ) from None
-        if use_int8 and self.device.type == "cpu" and int8.largest_weight():
-            int8.quantise(self.model)
-        else:
+        if self.device.type != "cpu":
             self.model.to(fastest_float(self.device))
-        if not self._is_near(exact):
-            self._load(name, tuned or {}, depth)
+            if not self._is_near(exact):
+                self._load(name, tuned or {}, depth)
 
     def _load(self, name: str, tuned: Mapping[str, ndarray], depth: float) -> None:
         self.tokenizer, model = load_encoder(name)

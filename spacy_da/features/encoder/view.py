@@ -51,13 +51,12 @@ class Encoder:
     name: str  # a folder, or a name on Hugging Face
     tuned: dict[str, ndarray] = field(default_factory=dict)  # the parameters that differ from it
     depth: float = 1.0  # the share of its layers that are run, from the bottom
-    int8: bool = False  # whether a CPU multiplies its weights as 8-bit integers
 
     def load(self) -> "Transformer":
         require_transformers()
         from .transformer import Transformer
 
-        return Transformer(self.name, self.tuned, self.depth, self.int8)
+        return Transformer(self.name, self.tuned, self.depth)
 
     @cached_property
     def transformer(self) -> "Transformer":
@@ -67,7 +66,7 @@ class Encoder:
         """The tokens' states, as (N, width) float32."""
         known = None if self.tuned else _memory.get()
         known = {} if known is None else known
-        own = f"{self.name} {self.depth} {self.int8}"
+        own = f"{self.name} {self.depth}"
         keys = [(own, *tokens.text(*ends)) for ends in pairwise(tokens.starts.tolist())]
         if new := [key for key in dict.fromkeys(keys) if key not in known]:
             text = Tokens.of(key[1:] for key in new)
@@ -106,7 +105,7 @@ class EncoderStates(TokenVectorView):
         tuned = {f"tuned.{name}": array for name, array in encoder.tuned.items()}
         settings: dict[str, Any]
         settings = {"name": encoder.name, "fingerprint": encoder.transformer.fingerprint}
-        settings |= {"depth": encoder.depth, "int8": encoder.int8}
+        settings |= {"depth": encoder.depth}
         return settings, {"mean": self.mean, "scale": self.scale, **tuned}
 
     @classmethod
@@ -114,10 +113,10 @@ class EncoderStates(TokenVectorView):
         mean, scale = (arrays.pop(name).astype(np.float32) for name in ("mean", "scale"))
         require_finite("the encoder's means and scales", [mean, scale])
         tuned = {name.removeprefix("tuned."): array for name, array in arrays.items()}
-        depth, int8 = float(settings.get("depth", 1)), bool(settings.get("int8"))  # not in format 1
+        depth = float(settings.get("depth", 1))  # not in format 1
         if not 0 < depth <= 1:
             raise ValueError("the encoder's depth is not a share of its layers")
-        encoder = Encoder(settings["name"], tuned, depth, int8)
+        encoder = Encoder(settings["name"], tuned, depth)
         if encoder.transformer.fingerprint != settings["fingerprint"]:
             raise InputError(
                 f"The encoder {encoder.name} has other weights than when this model was trained. "

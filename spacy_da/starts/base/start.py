@@ -104,7 +104,9 @@ def _correcting(base: Base, name: str, materials: Materials, build: Build) -> Dr
         raise InputError(f"With --base, no source may be called {BASE}. Give it another name.")
     labelled, config = corpora.labelled, materials.config
     known, wanted = base.known_words(), task.labels_in(labelled) or base.labels
-    given = base.label_tokens(corpora.records) if base.attribute else []
+    given = []
+    if base.attribute:
+        given = base.label_tokens(labelled) + base.label_tokens(corpora.unlabeled, quick=True)
     if task.has_outside:
         # Where the labels bring a new type, the base's O does not mean that there is none.
         covers, is_routed = wanted <= base.labels, True

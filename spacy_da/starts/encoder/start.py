@@ -8,13 +8,16 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
+from numpy import ndarray
 from pydantic import Field
 
-from ...adapt.auto import possible_recipes
-from ...adapt.extras import Extra, with_extras
+from ...adapt.auto import AUTO, choose, possible_recipes
+from ...adapt.auto.menu import Menu
+from ...adapt.extras import with_extras
 from ...adapt.findings import Distilled, EncoderReadPart, Finding
-from ...adapt.problem import IGNORED, UNLABELED, Problem
-from ...adapt.recipes import load_recipe
+from ...adapt.folds import can_cross_validate
+from ...adapt.problem import IGNORED, Problem
+from ...adapt.recipes import Recipe, joined
 from ...adapt.settings import (
     Count,
     Positive,
@@ -24,24 +27,26 @@ from ...adapt.settings import (
     merged,
     start_defaults,
 )
+from ...adapt.steps import Step
 from ...features.encoder.view import Encoder, EncoderStates, remembering, require_transformers
-from ...model.model import Stages
 from ...tasks import Task
 from ..start import Build, Draft, Materials, Start
 from . import tune_step  # noqa: F401 (registers the step)
-from .states import encoder_of, text_in_use, with_states
+from .states import text_in_use, with_states
 
+DISTILL = "distill"
+_TUNING_FOLDS = 3  # each is tuned anew, which takes most of the time
 _READ_COUNTS = ("context-vectors", "clusters", "rewrite")  # steps that only count the text's words
 
 
 class EncoderSettings(Section):
     student: str  # the recipe for --distill
+    tuning: str | None = None  # the recipe of `auto` where there are target labels to tune on
     length: Positive  # the feature scale: the length of a standardised state
     max_source: Count  # the source tokens that are read when the target has labels
     max_source_alone: Count  # the same, when it has none
     max_unlabeled: Count
     depth: Annotated[float, Field(gt=0, le=1)] = 1.0  # the share of the layers that are run
-    int8: bool = True  # whether a CPU multiplies the weights as 8-bit integers
 
 
 @dataclass(frozen=True)
@@ -76,12 +81,21 @@ class EncoderStart(Start):
 
     def build(self, materials: Materials, build: Build) -> Draft:
         draft = build(materials)
-        teacher, findings = self._with_states(draft.problem, _reads_text(draft, materials.methods))
+        problem, config = draft.problem, draft.config
+        # A noisy source or a base has a recipe of its own, which needs the frozen states.
+        if self.settings.tuning and can_cross_validate(problem) and not problem.data.labellers:
+            tuning = {"only": self.settings.tuning, "folds": _TUNING_FOLDS}
+            config = merged({"auto": {} if _names_candidates(self.user_config) else tuning}, config)
+        draft = replace(draft, config=config)
+        teacher, findings = self._with_states(problem, _reads_text(draft, materials.methods))
+        if not self.distill:
+            return replace(draft, problem=teacher, findings=(*draft.findings, *findings))
+        sample = self._text_sample(problem)
         return replace(
             draft,
-            problem=teacher,
-            findings=(*draft.findings, *findings),
-            teach=partial(self._teach, draft.problem) if self.distill else None,
+            problem=self._without_our_defaults(problem),
+            findings=(*draft.findings, *findings, Distilled(len(sample))),
+            student_recipe=partial(self._student_recipe, replace(draft, problem=teacher), sample),
         )
 
     def _with_states(self, problem: Problem, reads_text: bool) -> tuple[Problem, list[Finding]]:
@@ -98,37 +112,55 @@ class EncoderStart(Start):
             used.append(self._text_sample(problem))
         unread = np.delete(np.arange(len(problem.parts)), np.concatenate(used))
         problem = problem.hiding(unread, IGNORED)
-        encoder = Encoder(self.name, depth=self.settings.depth, int8=self.settings.int8)
+        encoder = Encoder(self.name, depth=self.settings.depth)
         with remembering():
             states = encoder(text_in_use(problem)[0])
             view = EncoderStates.standardising(encoder, states, self.settings.length)
             problem = with_states(problem, view)
         return problem, [EncoderReadPart(read, offered, limit)] if read < offered else []
 
-    def _text_sample(self, problem: Problem) -> np.ndarray:
+    def _text_sample(self, problem: Problem) -> ndarray:
         return problem.sample(problem.unlabeled, self.settings.max_unlabeled, in_tokens=True)
 
-    def _teach(
-        self, plain: Problem, teacher: Problem, extras: Sequence[Extra]
-    ) -> tuple[Problem, Finding]:
-        """The problem without the encoder, solved with the teacher's labels for its text."""
-        sample, view = self._text_sample(plain), encoder_of(teacher)
-        assert view is not None
-        parts = np.full_like(teacher.parts, IGNORED)
-        parts[sample] = UNLABELED
-        labels = with_states(teacher.replace(parts=parts), view, view).predict(
-            sample, teacher.model
-        )
-        task = plain.data.task.name
-        fit = load_settings(task, self.user_config).fit
-        hidden = np.intersect1d(plain.target, np.flatnonzero(teacher.parts == IGNORED))
-        student = with_extras(plain.hiding(hidden, IGNORED), extras).replace(
-            optimizer=fit.make_optimizer(plain.seed, plain.optimizer.threads),
-            **fit.model_dump(include={"penalty", "margin"}),
-            stages=Stages(fit.temperature, paired=plain.stages.paired),
-        )
-        recipe = load_recipe(self.settings.student, task, self.user_config)
-        return recipe(student.relabelled(sample, labels)), Distilled(len(sample))
+    def _without_our_defaults(self, problem: Problem) -> Problem:
+        fit = load_settings(problem.data.task.name, self.user_config).fit
+        optimizer = fit.make_optimizer(problem.seed, problem.optimizer.threads)
+        return problem.replace(optimizer=optimizer)
+
+    def _student_recipe(self, teacher: Draft, sample: ndarray, method: Recipe | None) -> Recipe:
+        """`method` trains the teacher, and None stands for `auto`."""
+        config = {key: value for key, value in self.user_config.items() if key != "auto"}
+        student = Menu(teacher.problem, config).recipe(self.settings.student)
+        menu = Menu(teacher.problem, teacher.config)
+        if method is None and menu.only:
+            method = menu.full(menu.recipe(menu.only))
+        teach = Step(DISTILL, partial(_taught, teacher, sample, method), {}, ())
+        name = f"{DISTILL}({method.name if method else AUTO})"
+        return joined(Recipe(name, (teach,)), student)
+
+
+def _taught(teacher: Draft, sample: ndarray, method: Recipe | None, student: Problem) -> Problem:
+    """With a teacher's labels for the sample. It sees only the labels that the student may see."""
+    hidden = np.flatnonzero(student.parts == IGNORED)
+
+    def labels() -> ndarray:
+        problem = teacher.problem.hiding(hidden, IGNORED)
+        extras = [extra for extra in teacher.extras if not extra.misleads_self_training]
+        if method is None:
+            solved = choose(problem, teacher.config, extras).problem
+        else:
+            solved = method(with_extras(problem, extras))
+        model, text = solved.as_model().folded(), student.data.text(sample)
+        return model.predict(model.scores(text), student.starts(sample), lambda: text).path
+
+    if not len(sample):
+        return student
+    entry = student.shared_results.entry((DISTILL, hidden.tobytes()), [method])
+    return student.relabelled(sample, entry.get(labels))
+
+
+def _names_candidates(config: Mapping[str, Any]) -> bool:
+    return not config.get("auto", {}).keys().isdisjoint({"with_labels", "with_labeller"})
 
 
 def _reads_text(draft: Draft, methods: Sequence[str]) -> bool:

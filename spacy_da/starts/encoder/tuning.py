@@ -1,8 +1,9 @@
 """Fine-tuning an encoder's top layers, from a fitted linear head (Kumar et al. 2022)."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import nullcontext, suppress
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -27,12 +28,29 @@ class Head(NamedTuple):
     weights: ndarray  # (width, L)
 
 
-def _top_layers(model: nn.Module, share: float) -> nn.Module:
+def _split_layers(model: nn.Module, share: float) -> tuple[nn.ModuleList, nn.ModuleList]:
+    """Those that stay frozen, and the top ones."""
     if (layers := layers_of(model)) is None:
         raise InputError(
             "This encoder's layers share their weights, so the top ones cannot be tuned."
         )
-    return layers[-max(1, round(share * len(layers))) :]
+    n_tuned = max(1, round(share * len(layers)))
+    return layers[:-n_tuned], layers[-n_tuned:]
+
+
+class _Memo:
+    """Frozen layers give a batch the same states in every pass, so they read it only once."""
+
+    def __init__(self, layers: nn.ModuleList) -> None:
+        self.batch = -1  # the number of the one that is being read
+        self._outputs: dict[tuple[int, int], Any] = {}
+        for number, layer in enumerate(layers):
+            layer.forward = partial(self._forward, number, layer.forward)
+
+    def _forward(self, number: int, forward: Callable[..., Any], *given: Any, **named: Any) -> Any:
+        if (self.batch, number) not in self._outputs:
+            self._outputs[self.batch, number] = forward(*given, **named)
+        return self._outputs[self.batch, number]
 
 
 def _try_mixed_precision(encoder: Transformer, batch: Batch) -> bool:
@@ -60,7 +78,8 @@ def _try_mixed_precision(encoder: Transformer, batch: Batch) -> bool:
 def tune(
     encoder: Transformer,
     pieces: Pieces,
-    passes: Sequence[list[Window]],
+    windows: list[Window],
+    epochs: int,
     codes: ndarray,
     head: Head,
     share: float,
@@ -70,31 +89,30 @@ def tune(
 ) -> dict[str, ndarray]:
     """Train the top `share` of the layers, and return the parameters that changed.
 
-    `passes` holds each epoch's windows. `codes` holds each token's label, or a negative number
+    `codes` holds each token's label, or a negative number
     where that is unknown. The encoder is changed in place, and must not be used afterwards.
     """
     model, device, random = encoder.model, encoder.device, np.random.default_rng(seed)
-    model.float().train()
-    top = _top_layers(model, share).requires_grad_(True)
-    is_mixed = _try_mixed_precision(encoder, encoder.batch(pieces, passes[0][:1]))
+    frozen, top = _split_layers(model.float(), share)
+    top.train().requires_grad_(True)
+    is_mixed = _try_mixed_precision(encoder, encoder.batch(pieces, windows[:1]))
+    memo = _Memo(frozen)
     mean, scale, weights = (torch.tensor(a, dtype=torch.float32, device=device) for a in head)
     bias = torch.zeros(weights.shape[1], device=device, requires_grad=True)
     groups = [
         {"params": list(top.parameters()), "lr": rate},
         {"params": [weights.requires_grad_(True), bias], "lr": rate * _HEAD_RATE},
     ]
-    steps = []
-    for windows in passes:
-        batches = encoder.batches(pieces, windows, _STEP_PIECES)
-        steps += [batches[n] for n in random.permutation(len(batches))]
+    batches = encoder.batches(pieces, windows, _STEP_PIECES)
+    steps = [number for _ in range(epochs) for number in random.permutation(len(batches)).tolist()]
     optimizer = torch.optim.AdamW(groups, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimizer, lambda n: min((n + 1) / (_WARM_UP * len(steps)), 1 - n / len(steps))
     )
     with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
         torch.manual_seed(seed)
-        for n, windows in enumerate(steps):
-            batch = encoder.batch(pieces, windows)
+        for n, memo.batch in enumerate(steps):
+            batch = encoder.batch(pieces, batches[memo.batch])
             with torch.autocast(device.type, torch.bfloat16) if is_mixed else nullcontext():
                 states = encoder.states(batch)
             gold = torch.tensor(np.maximum(codes[batch.tokens], -1), device=device).long()
