@@ -1,19 +1,23 @@
 """Tagging, decoding, loading, compiling and `auto`, beside CRFsuite and an earlier version.
 
-All parts but docs and types need --release. The sides take turns, and each figure is the median of
-their CPU times, or for `auto` of their elapsed times.
+All parts but docs, types and sentences need --release. The sides take turns, and each figure is the
+median of their CPU times, or for `train` of their elapsed times.
 """
 
+import json
 import shutil
 import sys
 from argparse import ArgumentParser, Namespace
 from functools import cache, partial
 from pathlib import Path
 
+import numpy as np
+from spacy.language import Language
+
 import spacy_da
 
 from .harness.corpora import listed_pairs, load, path_of
-from .harness.examples import Example, entities, spelling
+from .harness.examples import Example, entities, running_text, spelling, text_of
 from .harness.internals import viterbi_seconds
 from .harness.peer import Peer
 from .harness.processes import ROOT, command, install, output_of, scratch
@@ -21,6 +25,7 @@ from .harness.runs import add_parts, run_parts
 from .harness.tables import print_header, print_row, print_times
 from .harness.timing import freshly_loaded, in_turns, ready_docs, seconds
 
+PEER = "en_core_web_sm"
 # Prints the CPU seconds and the peak MB that a model and its first Doc add to a blank pipeline.
 LOADING = """
 import re, sys, time, spacy
@@ -89,7 +94,7 @@ def types(options: Namespace) -> None:
 def versions(release: Path | None) -> list[dict[str, str]]:
     """The environments of this version and of the release."""
     if release is None:
-        sys.exit("All parts but docs and types need --release.")
+        sys.exit("All parts but docs, types and sentences need --release.")
     return [install(ROOT), install(release)]
 
 
@@ -118,9 +123,11 @@ def loading(options: Namespace) -> None:
         command("train", model := scratch(), "--task=pos", "--source", source, env=env)
         cost(model, env)  # fills the cache of kernels
         sides.append(partial(cost, model, env))
-    times, memory = zip(*in_turns(sides, 5), strict=True)
-    print_share("time that loading and the first Doc add", *times, "{:.2f} s")
-    print_share("memory that they add", *memory, "{:.0f} MB")
+    sides.append(partial(cost, PEER, versions(options.release)[0]))
+    times, memory = zip(*in_turns(sides, 7), strict=True)
+    print_share("time that loading and the first Doc add", *times[:2], "{:.2f} s")
+    print_share("memory that they add", *memory[:2], "{:.0f} MB")
+    print_times(f"time that loading and the first Doc add, against {PEER}'s", *times[::2])
 
 
 def auto(options: Namespace) -> None:
@@ -151,7 +158,68 @@ def abstracts(options: Namespace) -> None:
     print_times("tagging raw abstracts with `auto`, against the release", *in_turns(sides, 7))
 
 
-PARTS = {"docs": docs, "types": types, "cold": cold, "load": loading}
+def sentences(options: Namespace) -> None:
+    def one_by_one(nlp: Language) -> float:
+        return seconds(lambda: list(map(nlp, texts)))
+
+    source, text = (load(options.corpora, domain, "train") for domain in ("ner/news", "ner/ai"))
+    spacy_da.train(model := scratch(), task="ner", source=source, method="baseline")
+    texts, firsts, later = list(map(text_of, running_text(text))), [], []
+    for _ in range(3):
+        both = freshly_loaded(model), freshly_loaded(PEER, enable=["ner"])
+        firsts.append(list(map(one_by_one, both)))
+        later.append(list(map(one_by_one, both)))
+    name = f"`nlp(text)` on {len(texts)} sentences in turn, against {PEER}'s recogniser"
+    print_times(f"{name}, from a fresh load", *np.median(firsts, axis=0))
+    print_times("the same, once their words have been met", *np.median(later, axis=0))
+
+
+def budget(options: Namespace) -> None:
+    news, folder = load(options.corpora, "ner/news", "train"), scratch()
+    files = {"target": with_subtypes(news[:1400], 400), "unlabeled": news[1400:4400]}
+    flags = ["--task=ner", "--budget=5"]
+    for role, examples in files.items():
+        (path := folder / f"{role}.jsonl").write_text("\n".join(map(json.dumps, examples)), "utf-8")
+        flags.append(f"--{role}={path}")
+    sides = [partial(_elapsed, flags, env) for env in _warm_versions(options)]
+    print_times(
+        "`train --budget 5` with 400 entity types, against the release", *in_turns(sides, 1)
+    )
+
+
+def base(options: Namespace) -> None:
+    for target in "names/contracts", "names/tweets", "names/disease":
+        few, text = (path_of(options.corpora, target, name) for name in ("few", "unlabeled"))
+        flags = ["--task=ner", f"--base={PEER}", f"--target={few}", f"--unlabeled={text}"]
+        sides = [partial(_elapsed, flags, env) for env in _warm_versions(options)]
+        print_times(f"`train --base {PEER}` on {target}, against the release", *in_turns(sides, 1))
+
+
+def _elapsed(flags: list[str], env: dict[str, str]) -> float:
+    return command("train", scratch(), *flags, env=env).elapsed
+
+
+def _warm_versions(options: Namespace) -> list[dict[str, str]]:
+    return _warmed(options.release, path_of(options.corpora, "names/tweets", "few"))
+
+
+@cache
+def _warmed(release: Path | None, few: Path) -> list[dict[str, str]]:
+    """With their kernels compiled."""
+    for env in versions(release):
+        _elapsed(["--task=ner", f"--base={PEER}", f"--target={few}", f"--unlabeled={few}"], env)
+    return versions(release)
+
+
+PARTS = {
+    "sentences": sentences,
+    "budget": budget,
+    "base": base,
+    "docs": docs,
+    "types": types,
+    "cold": cold,
+    "load": loading,
+}
 PARTS |= {"auto": auto, "abstracts": abstracts}
 
 

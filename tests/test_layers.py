@@ -11,7 +11,17 @@ import spacy_da
 from spacy_da.tasks import TASKS
 
 ROOT = Path(spacy_da.__file__).parent
-LAYERS = ["__version__", "terminal", "errors", "user_code", "progress", "shipped", "crf", "data"]
+LAYERS = [
+    "__version__",
+    "collector",
+    "terminal",
+    "errors",
+    "user_code",
+    "progress",
+    "shipped",
+    "crf",
+    "data",
+]
 LAYERS += ["features", "tasks", "tokenization", "crfsuite", "model", "pipeline", "formats", "adapt"]
 LAYERS += [
     "overwriting",

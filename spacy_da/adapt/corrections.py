@@ -1,6 +1,6 @@
 """Target texts that are also in a source. They correct it, and show how its labeller errs."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
@@ -11,7 +11,7 @@ from ..crf.arrays import UNKNOWN
 from ..data.records import Record
 from ..tasks.entities import OUTSIDE
 from ..tasks.task import score
-from .copies import LabelledTexts, letters_of
+from .copies import Copy, LabelledTexts, letters_of
 from .counting import count_items
 from .data import Corpora, tags_of
 from .findings import LabelQuality
@@ -20,6 +20,7 @@ from .problem import IGNORED, Problem
 
 RECURRING = 8  # a text with fewer tokens may occur twice by chance
 _MIN_COVERED = 0.25  # a source with this share of the target's tokens is a labeller of its texts
+_NEAR, _NEAR_SHARE = 10, 400  # sentences on either side, or fewer in a small source
 _CONFUSIONS = 3  # the most that are reported
 
 
@@ -64,31 +65,54 @@ def with_corrections(problem: Problem, corpora: Corpora) -> Problem:
     if not corpora.labellers and not (len(problem.source) and len(problem.target)):
         return problem
     task, labellers, corrected, first = problem.data.task, {}, [], 0
+    near = defaultdict[int, list[int]](list)
     sizes = np.diff(problem.data.tokens.starts)[problem.data.records]
     for number, (name, records) in enumerate(corpora.sources.items()):
         texts = LabelledTexts(task, records)
-        copies, share = _copies_of_target(problem, corpora, texts, first)
+        found = list(map(texts.copies, corpora.target))
+        copies, share = _copies_of_target(problem, corpora, texts, found, first)
         if (name in corpora.labellers or share >= _MIN_COVERED) and number in problem.sources:
             as_file = Labeller("source labels", name, texts.label, labels_new_text=False)
             others = corpora.records if name in corpora.labellers else corpora.labelled
             before, after = others[:first], others[first + len(records) :]
             labelled = [*texts.label(before), *records, *texts.label(after)]
             labellers[number] = with_layer(problem, corpora.labellers.get(name, as_file), labelled)
+            if name not in corpora.labellers and not task.labels_whole_texts:
+                for text, some in enumerate(found, len(corpora.labelled) - len(corpora.target)):
+                    near[text] += [
+                        first + n for copy in some[:1] for n in _around(copy.record, records)
+                    ]
         else:
             copies = copies[sizes[copies] >= RECURRING]
         corrected.append(copies)
         first += len(records)
-    problem = problem.replace(data=replace(problem.data, labellers=labellers))
+    problem = problem.replace(
+        data=replace(problem.data, labellers=labellers, near_copies=dict(near))
+    )
     return problem.hiding(np.concatenate(corrected), IGNORED)
 
 
+def _around(number: int, records: Sequence[Record]) -> range:
+    """The records that probably share a document, and so its names, with this one."""
+    reach = min(_NEAR, len(records) // _NEAR_SHARE)
+    return range(max(number - reach, 0), min(number + reach + 1, len(records)))
+
+
+def near_copies(problem: Problem, held: ndarray) -> ndarray:
+    """The noisy sequences around these of the target. New text has none such to learn from."""
+    texts, near = problem.data.records, problem.data.near_copies
+    return np.flatnonzero(
+        np.isin(texts, [n for text in texts[held].tolist() for n in near.get(text, ())])
+    )
+
+
 def _copies_of_target(
-    problem: Problem, corpora: Corpora, source: LabelledTexts, first: int
+    problem: Problem, corpora: Corpora, source: LabelledTexts, found: list[list[Copy]], first: int
 ) -> tuple[ndarray, float]:
     """The source's sequences that the target labels too, and their share of the target's text."""
     task, texts = problem.data.task, problem.data.records
     target = [record for record in corpora.target if record.weight]
-    found = list(map(source.copies, target))
+    found = [copies for copies, record in zip(found, corpora.target, strict=True) if record.weight]
     held = sorted({copy.record for copies in found for copy in copies})
     sequences = np.flatnonzero(np.isin(texts - first, held))
     if task.classifies_spans:  # the same text may hold other mentions

@@ -69,6 +69,7 @@ class Data:
     given: Mapping[int, Record] = field(
         default_factory=dict
     )  # by the target's texts: as it was read
+    near_copies: Mapping[int, Sequence[int]] = field(default_factory=dict)  # see adapt.corrections
     marking: Marking | None = None
     lang: str = "xx"
     backwards: bool = False  # whether a fit puts B on each span's last token

@@ -14,6 +14,7 @@ from ..crf.arrays import Weights, ranges
 from ..model.model import Model, Prediction
 from ..model.retyper import Retyper
 from ..progress import stage
+from .corrections import near_copies
 from .counting import count_items
 from .folds import target_folds
 from .parallel import side_by_side
@@ -120,9 +121,8 @@ class CrossValidation:
 
     def hiding(self, problem: Problem, fold: ndarray) -> Problem:
         """Folds run side by side, so each fit takes one thread."""
-        return problem.hiding(np.concatenate([self.source, fold]), IGNORED).with_optimizer(
-            threads=1
-        )
+        hidden = np.concatenate([self.source, fold, near_copies(problem, fold)])
+        return problem.hiding(hidden, IGNORED).with_optimizer(threads=1)
 
     def run(
         self, candidates: Sequence[tuple[Problem, Solver]], deadline: float = np.inf

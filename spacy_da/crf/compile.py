@@ -4,7 +4,6 @@ A kernel is a Python function that Numba turns into machine code. It allocates n
 no index, and a negative index does not count from the end.
 """
 
-import gc
 import inspect
 import operator
 from collections.abc import Callable
@@ -18,6 +17,7 @@ from numba.core import cgutils, codegen, compiler
 from numba.core.cpu import CPUContext
 from numba.core.registry import cpu_target
 
+from ..collector import collector_paused
 from .cache import KernelCache
 
 njit: Any = numba.njit  # its stubs lack the options below
@@ -120,14 +120,8 @@ class _KernelCompiler(_Compiler):
     def compile_extra(self, func: Any) -> Any:
         self.state.library = _Library(self.state.targetctx.codegen(), func.__name__)
         self.state.library.enable_object_caching()
-        # The compiler makes millions of objects, and each collection would walk the user's too.
-        collecting = gc.isenabled()
-        gc.disable()
-        try:
+        with collector_paused():
             return super().compile_extra(func)
-        finally:
-            if collecting:
-                gc.enable()
 
 
 def kernel(function: Callable[..., Any]) -> Any:

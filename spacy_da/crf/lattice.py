@@ -20,6 +20,7 @@ from .rows import TINY, clear_row, combine, row_dot, row_max, select
 from .simd import LANES, floored_exp, load, maximum, store, total
 
 _FIRST, _LAST, _OPEN, _PADDING = range(4)  # rows of Lattice.edges
+_ROWS_AT_ONCE = 8  # long rows are read faster from start to end than in strips across many
 _MANY_LABELS = 64  # with fewer, a whole row is added as fast as two of its values
 
 
@@ -101,7 +102,9 @@ def _spread_back(lattice: Lattice, t: int, count: int) -> None:
         else:
             ids[whole], lattice.scales[whole] = j, ahead[t, j]
             whole += 1
-    combine(ahead, t - 1, lattice.reverse, ids, lattice.scales, whole)
+    group = _ROWS_AT_ONCE if len(ids) > _MANY_LABELS else len(ids)
+    for n in range(0, whole, group):
+        combine(ahead, t - 1, lattice.reverse, ids[n:], lattice.scales[n:], min(group, whole - n))
 
 
 @routine

@@ -1,15 +1,14 @@
 """Reading the corpora that a user names, with a checksum of each."""
 
-import gc
 import hashlib
 import os
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from ..collector import collector_paused
 from ..data.records import Record
 from ..errors import InputError
 from ..progress import stage
@@ -85,18 +84,6 @@ def name_sources(source: Any) -> dict[str, Any]:
     return named
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Records make no cycles, and looking for some would take a third of the reading time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
 @dataclass
 class Reader:
     """Reads corpora for one task, and keeps a checksum of each."""
@@ -106,7 +93,7 @@ class Reader:
     log: list[dict[str, Any]] = field(default_factory=list)
 
     def labelled(self, corpus: Any, role: str, name: str | None = None) -> list[Record]:
-        with stage(f"reading {name or role}"), _collector_paused():
+        with stage(f"reading {name or role}"), collector_paused():
             entry = {"role": role, "name": name}
             if role != "target":
                 return list(self._stream(corpus, True, self.options, entry))

@@ -6,6 +6,7 @@ from typing import Any
 from spacy.language import Language
 from spacy.util import registry
 
+from ..collector import collector_paused
 from . import extensions  # noqa: F401 (it registers `._.da_probability`)
 
 _SETTINGS = {"domain": "auto", "min_probability": 0.0}
@@ -20,7 +21,8 @@ _SETTINGS = {"domain": "auto", "min_probability": 0.0}
 def make_tagger(
     nlp: Language, name: str, probabilities: bool, domain: str, min_probability: float
 ) -> Any:
-    from .tagger import Tagger
+    with collector_paused():
+        from .tagger import Tagger
 
     return Tagger(
         nlp.vocab, name, probabilities=probabilities, domain=domain, min_probability=min_probability
@@ -36,7 +38,8 @@ def make_tagger(
 def make_ner(
     nlp: Language, name: str, probabilities: bool, domain: str, min_probability: float
 ) -> Any:
-    from .recognizer import EntityRecognizer
+    with collector_paused():
+        from .recognizer import EntityRecognizer
 
     recognizer = EntityRecognizer(
         nlp.vocab, name, probabilities=probabilities, domain=domain, min_probability=min_probability
@@ -59,7 +62,8 @@ def make_entity_typer(
     domain: str,
     min_probability: float,
 ) -> Any:
-    from .classifiers import EntityTyper
+    with collector_paused():
+        from .classifiers import EntityTyper
 
     return EntityTyper(
         nlp.vocab,
@@ -78,7 +82,8 @@ def make_entity_typer(
     default_score_weights={"cats_score": 1.0, "cats_f_per_type": None},
 )
 def make_textcat(nlp: Language, name: str, domain: str, min_probability: float) -> Any:
-    from .classifiers import TextCategorizer
+    with collector_paused():
+        from .classifiers import TextCategorizer
 
     return TextCategorizer(nlp.vocab, name, domain=domain, min_probability=min_probability)
 
@@ -90,7 +95,8 @@ def make_textcat(nlp: Language, name: str, domain: str, min_probability: float) 
     default_score_weights={"cats_score": 1.0, "cats_micro_f": 0.0, "cats_f_per_type": None},
 )
 def make_textcat_multilabel(nlp: Language, name: str, domain: str, min_probability: float) -> Any:
-    from .classifiers import MultiLabelCategorizer
+    with collector_paused():
+        from .classifiers import MultiLabelCategorizer
 
     return MultiLabelCategorizer(nlp.vocab, name, domain=domain, min_probability=min_probability)
 
@@ -109,7 +115,8 @@ def make_spancat(
     domain: str,
     min_probability: float,
 ) -> Any:
-    from .span_categorizer import SpanCategorizer
+    with collector_paused():
+        from .span_categorizer import SpanCategorizer
 
     return SpanCategorizer(
         nlp.vocab,
@@ -130,7 +137,8 @@ def make_spancat(
 def make_morphologizer(
     nlp: Language, name: str, probabilities: bool, domain: str, min_probability: float
 ) -> Any:
-    from .word_forms import Morphologizer
+    with collector_paused():
+        from .word_forms import Morphologizer
 
     return Morphologizer(
         nlp.vocab, name, probabilities=probabilities, domain=domain, min_probability=min_probability
@@ -146,7 +154,8 @@ def make_morphologizer(
 def make_lemmatizer(
     nlp: Language, name: str, probabilities: bool, domain: str, min_probability: float
 ) -> Any:
-    from .word_forms import Lemmatizer
+    with collector_paused():
+        from .word_forms import Lemmatizer
 
     return Lemmatizer(
         nlp.vocab, name, probabilities=probabilities, domain=domain, min_probability=min_probability

@@ -1,6 +1,7 @@
 import random
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from constructed import accuracy, named, nonsense, problem_of, reviews, run, sentences
 from summaries import all_said
@@ -9,7 +10,11 @@ import spacy_da
 from spacy_da import InputError
 from spacy_da.adapt.corrections import label_quality
 from spacy_da.adapt.counting import count_items
+from spacy_da.adapt.held_out import CrossValidation
 from spacy_da.adapt.problem import IGNORED
+from spacy_da.data.records import Mention, Record
+from spacy_da.training.prepare import prepare
+from spacy_da.training.request import Request
 
 NOUNS, VERBS = nonsense(60, 1), nonsense(60, 2)
 
@@ -127,3 +132,17 @@ def test_labels_without_any_outside_word_are_refused():
     marked = [replace(record, unknown=record.outside(record.mentions)) for record in people(20, 0)]
     with pytest.raises(InputError, match="no word is known to be outside"):
         spacy_da.train(task="ner", source=marked, target=marked[:5])
+
+
+def test_a_fold_also_hides_the_noisy_sentences_around_its_own():
+    noisy = [
+        Record.from_words(f"we met P{n} on day {n} of it all".split(), mentions=[])
+        for n in range(2000)
+    ]
+    target = [
+        replace(noisy[n], mentions=[Mention(7, 8 + len(str(n)), "PER")])
+        for n in range(50, 2000, 100)
+    ]
+    problem = prepare(Request.of(task="ner", source=noisy, target=target)).problem
+    hidden = CrossValidation(problem, 4).hiding(problem, problem.target[:1])
+    assert np.setdiff1d(problem.source, hidden.source).tolist() == [*range(45, 50), *range(51, 56)]

@@ -68,7 +68,9 @@ def test_a_saved_pipeline_predicts_as_the_trained_one(tiny_encoder, data, tmp_pa
     assert np.abs(model.weights.dense[: view.width]).max() > 0
     text = Tokens.of([LAB.split()])
     frozen = Encoder(str(tiny_encoder))(text)
-    assert np.array_equal(view.encoder(text), frozen) == (method != "auto" and "tune-encoder" not in method)
+    assert np.array_equal(view.encoder(text), frozen) == (
+        method != "auto" and "tune-encoder" not in method
+    )
     assert all(".layer.1." in name for name in view.encoder.tuned)
 
 
