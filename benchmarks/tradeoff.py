@@ -25,7 +25,7 @@ from .harness.scores import score
 from .harness.tables import print_header, print_row
 from .harness.timing import ready_docs, seconds
 
-ENCODER = "distilbert/distilbert-base-cased"
+ENCODER, VECTORS = "FacebookAI/roberta-base", "en_core_web_lg"
 TIMED_SECONDS = 2.0  # a fast system tags further text until so long has passed
 
 
@@ -49,7 +49,7 @@ def of_pipeline(nlp: Language, pair: Pair) -> tuple[float, float]:
     return score(nlp, pair.scored, "ner"), tokens_per_second
 
 
-def ours(pair: Pair, **options: str) -> tuple[float, float]:
+def ours(pair: Pair, **options: str | bool) -> tuple[float, float]:
     spacy_da.train(model := scratch(), **pair.data(), **options)
     return of_pipeline(spacy.load(model), pair)
 
@@ -85,7 +85,8 @@ SYSTEMS = {
     "en_core_web_lg, fine-tuned by spaCy": partial(fine_tuned_spacy, model="en_core_web_lg"),
     "spacy-da --method baseline": partial(ours, method="baseline"),
     "spacy-da": ours,
-    "spacy-da --vectors": partial(ours, vectors="en_core_web_lg"),
+    "spacy-da --vectors": partial(ours, vectors=VECTORS),
+    "spacy-da --distill": partial(ours, encoder=ENCODER, vectors=VECTORS, distill=True),
     "spacy-da --encoder": partial(ours, encoder=ENCODER),
 }
 

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Makes its own environment, then runs ruff, mypy and pytest. Arguments go to pytest.
+# Makes its own environment, then runs ruff, mypy, MkDocs and pytest. Arguments go to pytest.
 #   EXTRAS  further extras to install and so to test, as in EXTRAS=transformers,ray, or all
 #   TORCH   a requirement for torch, which pip installs first, since uv ignores pip's settings
 #   VENV    the environment's folder
@@ -17,6 +17,7 @@ fi
 ruff check .
 ruff format --check .
 mypy
+mkdocs build --site-dir "$VIRTUAL_ENV/site"
 # Numba's cache misses a change in a called function's file, so it is keyed by all the kernels.
 kernels=$(cat spacy_da/crf/*.py | cksum | cut -d ' ' -f 1)
 export NUMBA_CACHE_DIR="$VIRTUAL_ENV/numba/$kernels" OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1

@@ -78,7 +78,7 @@ def evaluate(
 
     Returns:
         The `score`, `precision` and `recall`, the same `per_label` and by `thresholds`, the
-        counts of `errors`, and the `confusions`. docs/reference.md lists all the fields.
+        counts of `errors`, and the `confusions`. docs/evaluation.md lists all the fields.
     """
     if report is not None:
         check_report_path(report)

@@ -493,7 +493,7 @@ def _before(verdict: Verdict) -> str:
 
 
 def to_json(verdict: Verdict) -> dict[str, Any]:
-    """docs/reference.md lists the fields."""
+    """docs/verdict.md lists the fields."""
     measured, test = verdict.measured, verdict.on_test
     rivals = measured.rivals if measured else {}
     candidates = [

@@ -1,4 +1,4 @@
-"""A model as two files, JSON and arrays. docs/deployment.md describes the format."""
+"""A model as two files, JSON and arrays. docs/saved-pipelines.md describes the format."""
 
 import hashlib
 import io

@@ -147,7 +147,7 @@ def parts(kind):
 
 
 def sealed(settings, arrays):
-    """The files, with the checksum that docs/deployment.md specifies."""
+    """The files, with the checksum that docs/saved-pipelines.md specifies."""
     packed = io.BytesIO()
     np.savez(packed, **arrays)
     settings = {key: value for key, value in settings.items() if key != "sha256"}
