@@ -87,7 +87,7 @@ def on_new_text(problem: Problem, sequences: ndarray, counts: ndarray, other: nd
     texts, numbers = np.unique(problem.data.records[sequences], return_inverse=True)
     if problem.data.task.labels_whole_texts:
         groups = documents if enough_documents(documents) else None
-        return estimate(counts, other, problem.seed, groups)
+        return estimate(counts, other, problem.seed, groups, _BEYOND_DOCUMENTS)
     # Where each sentence is a document of its own, as in most JSONL, the true bounds are lost.
     if 2 * (documents.max() + 1) <= len(texts) and enough_documents(documents):
         return estimate(counts, other, problem.seed, documents, _BEYOND_DOCUMENTS)

@@ -7,17 +7,20 @@ from . import names
 from .classes import as_label
 from .reading import BadRecord, Reading, quote
 
-_ANSWERS = dict.fromkeys(["1", "1.0", "true", "yes", "y", "x"], True)
-_ANSWERS |= dict.fromkeys(["0", "0.0", "false", "no", "n", ""], False)
+_ANSWERS = dict.fromkeys(["1", "true", "yes", "y", "x"], True)
+_ANSWERS |= dict.fromkeys(["0", "false", "no", "n", ""], False)
 _NO_CLASSES = ("id", "weight", "", "unnamed_0", "index", *names.DOCUMENT_ID)
 
 
 def _spelling(value: Any) -> str | None:
-    return (
-        None
-        if isinstance(value, list | dict)
-        else str(value if value is not None else "").strip().lower()
-    )
+    """In lower case, and a number in its shortest form."""
+    if isinstance(value, list | dict):
+        return None
+    text = str(value if value is not None else "").strip().lower()
+    try:
+        return f"{float(text):g}"
+    except ValueError:
+        return text
 
 
 def class_columns(rows: Iterable[Mapping[str, Any]], reading: Reading) -> list[str]:
@@ -29,7 +32,7 @@ def class_columns(rows: Iterable[Mapping[str, Any]], reading: Reading) -> list[s
     if (listed := reading.options.column) is not None:
         chosen = [names.column(name.strip(), list(cells)) for name in listed.split(",")]
         return list(filter(None, chosen)) if len(chosen) > 1 and all(chosen) else []
-    answers = {*_ANSWERS, reading.marker, "-1"}
+    answers = {*_ANSWERS, _spelling(reading.marker), "-1"}
     found = [
         key
         for key, values in cells.items()
@@ -47,7 +50,7 @@ def take_classes(
     answers: dict[str, bool | None] = {}
     for key in columns:
         value = _spelling(cell := row.pop(key, None))
-        is_unknown = value == reading.marker or reading.usual_unknown(str(value))
+        is_unknown = value == _spelling(reading.marker) or reading.usual_unknown(str(value))
         if value not in _ANSWERS and not is_unknown:
             raise BadRecord(
                 f"the class {key!r} has the value {quote(cell)}. Write 1 or 0, or list the "

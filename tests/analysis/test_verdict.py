@@ -13,6 +13,7 @@ from spacy_da.adapt.resampling import estimate, on_new_text
 from spacy_da.analysis.regressions import Regression
 from spacy_da.analysis.verdict import Incumbent, Lack, Measured, Sizes, Verdict
 from spacy_da.analysis.wording import conclusions, details
+from spacy_da.data.records import Record
 from spacy_da.tasks import TASKS
 
 BASE, PLAIN = Incumbent("base", "models/news"), Incumbent("labels alone")
@@ -110,6 +111,14 @@ def test_marked_documents_are_resampled_whole():
     alike, apart = [f"d{n // 5}" for n in range(100)], [f"d{n % 5}" for n in range(100)]
     assert width(alike) < 0.08 < width([None] * 100) < 0.2 < width(apart)
     assert width([f"d{n}" for n in range(100)]) == width([None] * 100)
+
+
+def test_many_classified_texts_do_not_make_the_score_on_new_text_certain():
+    records = [Record(f"text {n}", label="ab"[n % 2]) for n in range(2000)]
+    problem, counts = problem_of("textcat", {}, records), as_counts(np.arange(2000) % 5 > 0)
+    interval = on_new_text(problem, problem.target, counts, counts).score_interval
+    # 2 * 1.96 * hypot(sqrt(0.8 * 0.2 / 2000), 0.1 * 0.8 * 0.2)
+    assert np.ptp(interval) == pytest.approx(0.072, abs=0.003)
 
 
 @pytest.mark.parametrize("n_documents", [2, 3, 7])

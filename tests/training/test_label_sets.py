@@ -124,6 +124,7 @@ FILES = {
     "columns.csv": "id,text,billing,login\n0,{},1,1\n1,{},0,0\n2,{},1,0\n",
     "crosses.csv": "billing;login;message;notes\nx;X;{};\n;;{};seen twice\nx;;{};\n",
     "words.csv": "text,billing,login\n{},TRUE,yes\n{},False,no\n{},1.0,0.0\n",
+    "decimals.csv": "text,billing,login\n{},1.00,1E+00\n{},0.00,0E+00\n{},1.00,0E+00\n",
     "fields.jsonl": jsonl(
         {"text": "TEXT", "billing": a, "login": b} for a, b in [(1, True), (0, False), (1, False)]
     ),
