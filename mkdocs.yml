@@ -13,6 +13,8 @@ theme:
   font: false
   features: [navigation.sections, navigation.footer, content.code.copy]
 
+extra_css: [site.css]
+
 markdown_extensions:
   - pymdownx.highlight
   - pymdownx.superfences

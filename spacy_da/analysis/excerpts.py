@@ -21,8 +21,9 @@ def excerpts(task: Task, mistakes: Sequence[Mistake]) -> list[dict[str, Any]]:
 
 def _excerpt(mistake: Mistake, marks_neighbours: bool) -> dict[str, Any]:
     found = mistake.match
+    marks_all = marks_neighbours or found.are_sets
     sides = [
-        list(_pieces(mistake, others if marks_neighbours else {item} if item else set(), item))
+        list(_pieces(mistake, others if marks_all else {item} if item else set(), item))
         for item, others in [(mistake.gold, found.gold), (mistake.predicted, found.predicted)]
     ]
     probability = mistake.predicted and found.probabilities.get(mistake.predicted)
@@ -38,10 +39,13 @@ def _pieces(
     near = (item for item in items if item.start < stop and item.end > position)
     if main:  # a longer span around it would hide it
         near = (i for i in near if i == main or i.end <= main.start or i.start >= main.end)
-    for item in longest(near):
+    for item in longest(i for i in near if i == main or not mistake.match.are_sets):
         covered = text[item.start : item.end]
         yield text[position : item.start], None, False
         yield covered[:_LONGEST] + " …" * (len(covered) > _LONGEST), item.label, item == main
         position = item.end
     yield text[position:stop][:_LONGEST], None, False
     yield " …" if max(position, stop) < len(text) else "", None, False
+    if mistake.match.are_sets:  # the text's other classes follow it
+        for item in sorted(items - {main}):
+            yield from [(" ", None, False), ("", item.label, False)]

@@ -1,5 +1,6 @@
 import json
 import random
+import re
 
 import numpy as np
 import pytest
@@ -171,3 +172,16 @@ def test_a_yes_or_no_says_nothing_of_the_other_classes():
 def test_doubtful_classes_are_refused(labels, message):
     with pytest.raises(InputError, match=message):
         list(read([{"text": text, "labels": labels} for text in TEXTS], TASK))
+
+
+def test_a_report_shows_a_texts_other_classes_beside_the_missed_one(tmp_path):
+    nlp = spacy_da.train(task=TASK, source=tickets(200), method="baseline")
+    gold = [{"text": "hello my invoice refund please", "labels": ["billing", "login"]}]
+    spacy_da.evaluate(nlp, gold, report=tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text("utf-8")
+    marks = re.findall(r"<mark( class=.main.)?[^>]*>[^<]*<small><bdi>(\w+)", page)
+    assert [(bool(main), label) for main, label in marks] == [
+        (True, "login"),
+        (False, "billing"),
+        (False, "billing"),
+    ]
