@@ -71,7 +71,8 @@ def side_by_side(calls: Iterable[Callable[[], T]]) -> list[T]:
     work()
     places.add(1)  # lent to the helpers' own calls, while this thread only waits
     try:
-        while helpers:
+        # A helper may be far from its next report, so a signal does not wait for it.
+        while helpers and not any(isinstance(e, KeyboardInterrupt | SystemExit) for e in errors):
             helpers.popleft().join()
     except BaseException as error:
         errors.append(error)

@@ -16,7 +16,7 @@ from .convert import convert
 from .diagnose import diagnose
 from .drift import drift
 from .evaluate import evaluate
-from .safety import exit_on_signals, is_out_of_memory
+from .safety import abandon_threads, exit_on_signals, is_out_of_memory
 from .suggest import suggest
 from .tag import discard_output, tag
 from .train import train
@@ -91,5 +91,8 @@ def run() -> None:
     exit_on_signals()
     try:
         main()
+    except SystemExit as stop:
+        abandon_threads(stop)
+        raise
     finally:
         gc.freeze()  # or it would walk them all once more on the way out

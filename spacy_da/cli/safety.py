@@ -1,8 +1,10 @@
 """What keeps a command from leaving a mess behind when it is stopped or runs out of memory."""
 
 import errno
+import os
 import signal
 import sys
+import threading
 from typing import Any
 
 
@@ -17,6 +19,12 @@ def exit_on_signals() -> None:
         number = getattr(signal, name, None)  # Windows has no SIGHUP, and nohup ignores it
         if number and signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, leave)
+
+
+def abandon_threads(stop: SystemExit) -> None:
+    """After a signal has unwound the stack, end without waiting for fits in other threads."""
+    if isinstance(stop.code, int) and stop.code > 128 and threading.active_count() > 1:
+        os._exit(stop.code)
 
 
 def is_out_of_memory(error: Exception) -> bool:

@@ -57,6 +57,22 @@ def test_ctrl_c_ends_the_fits_beside_it():
     assert len(outcomes) == started.is_set()
 
 
+def test_ctrl_c_does_not_wait_for_work_that_never_reports():
+    started, released, finished = threading.Event(), threading.Event(), []
+
+    def call():
+        if threading.current_thread() is threading.main_thread():
+            started.wait(1)
+            raise KeyboardInterrupt
+        started.set()
+        finished.append(released.wait(30))
+
+    with pytest.raises(KeyboardInterrupt):
+        side_by_side([call, call])
+    assert not finished
+    released.set()
+
+
 @pytest.mark.parametrize("budget", [0.5, 5, 50, 200, 500])
 def test_a_budget_bounds_all_but_one_plain_fit(monkeypatch, budget):
     ticks = itertools.count()
