@@ -5,6 +5,8 @@ million tokens, so they are repeated with a twentieth of the words respelt. The 
 a plain `pip install`: Python's bytecode is cached, and the scripts that only run spaCy do not
 import PyTorch, which would add the same seconds to each of their runs.
 
+`--parts processes` only sets two processes beside one, which suits a larger `--tokens`.
+
 `--parts memory` tags the demo sample's text, repeated with every third word new.
 """
 
@@ -20,7 +22,7 @@ from .harness.corpora import load, path_of
 from .harness.examples import Example, respelt, running_text, text_of
 from .harness.processes import ROOT, Usage, command, scratch, usage_of
 from .harness.runs import add_parts, run_parts
-from .harness.tables import print_header, print_row
+from .harness.tables import print_header, print_row, print_times
 from .harness.timing import in_turns
 
 DOMAINS = ["gene/human", "gene/mouse", "gene/bacteria", "gene/bc2gm", "pos/biomedical"]
@@ -36,7 +38,6 @@ for doc in {}.pipe(texts):
 RATIOS = [
     ("tag", "nlp.pipe"),
     ("tag --labels-only", "blank tokenizer"),
-    ("tag", "tag --processes 2"),
 ]
 
 
@@ -56,18 +57,33 @@ def trained(task: str, source: Path) -> Path:
     return model
 
 
-def speed(options: Namespace) -> None:
+def model_and_text(options: Namespace) -> tuple[Path, Path]:
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     os.environ.setdefault("PYTHONPYCACHEPREFIX", str(scratch()))
     model = trained("ner", path_of(options.corpora, "gene/human", "train"))
     texts = running_text(list(sentences(options.corpora, options.tokens)), options.sentences)
     path = scratch() / "text.jsonl"
     path.write_text("".join(json.dumps({"text": text_of(t)}) + "\n" for t in texts), "utf-8")
+    return model, path
+
+
+def processes(options: Namespace) -> None:
+    def elapsed(number: int) -> float:
+        out.unlink(missing_ok=True)
+        return command("tag", *inputs, "-o", out, f"--processes={number}").elapsed
+
+    inputs, out = model_and_text(options), scratch() / "out.jsonl"
+    times = in_turns([partial(elapsed, 2), partial(elapsed, 1)], options.runs)
+    print_header("measure", "ours", "against", "ratio")
+    print_times("two processes, against one", *times)
+
+
+def speed(options: Namespace) -> None:
+    model, path = model_and_text(options)
     tag = partial(command, "tag", model, path, "-o", scratch() / "out.jsonl")
     sides = {
         "nlp.pipe": partial(usage_of, "-c", PEER.format("spacy.load(sys.argv[2])"), path, model),
         "tag": tag,
-        "tag --processes 2": partial(tag, "--processes=2"),
         "blank tokenizer": partial(
             usage_of, "-c", PEER.format("spacy.blank('en').tokenizer"), path
         ),
@@ -96,7 +112,7 @@ def memory(options: Namespace) -> None:
         print_row(f"{sum(map(len, lines)):,}", round(usage.megabytes), usage.cpu)
 
 
-PARTS = {"speed": speed, "memory": memory}
+PARTS = {"speed": speed, "processes": processes, "memory": memory}
 run = partial(run_parts, parts=PARTS)
 
 
