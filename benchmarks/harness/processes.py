@@ -5,6 +5,8 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
+from configparser import ConfigParser
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
@@ -47,6 +49,14 @@ def install(checkout: Path) -> dict[str, str]:
     shutil.copytree(checkout / "spacy_da", package, ignore=shutil.ignore_patterns("__pycache__"))
     for name in "configs", "corpora":
         shutil.copytree(checkout / name, package / name)
+    # spaCy loads the entry points of the first distribution of a name, which must be this one's.
+    project = tomllib.loads((checkout / "pyproject.toml").read_text("utf-8"))["project"]
+    points = ConfigParser()
+    points.read_dict(project["entry-points"])
+    (info := folder / "spacy_da-0.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: spacy-da\nVersion: 0.1.0\n", "utf-8")
+    with (info / "entry_points.txt").open("w", encoding="utf-8") as file:
+        points.write(file)
     compileall.compile_dir(package, quiet=1)
     path = os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))
     return dict(os.environ, PYTHONPATH=path, NUMBA_CACHE_DIR=str(folder / "kernels"))
