@@ -27,6 +27,7 @@ _READ_TAGS = {"attribute_ruler", "lemmatizer"}
 _TAGLESS = {"parser", "beam_parser", "ner", "beam_ner", "lemmatizer"}  # slow, and set no TAG
 _USUAL = {*_READ_TAGS, "tok2vec", "transformer", "tagger", "morphologizer", "parser", "senter"}
 _USUAL |= {"trainable_lemmatizer", "curated_transformer"}
+_RECOGNISER = "ner"  # spaCy's factory
 _MAX_TOKENS = 1000  # a longer text is given to the base in parts, which bounds its memory
 
 
@@ -131,16 +132,13 @@ class Base:
     @cached_property
     def _beside_recogniser(self) -> list[str]:
         """Where spaCy's own recogniser does the task, the components that it does not read."""
-        nlp, factories = (
-            self.nlp,
-            {n: self.nlp.get_pipe_meta(n).factory for n in self.nlp.pipe_names},
-        )
+        nlp = self.nlp
+        factories = {name: nlp.get_pipe_meta(name).factory for name in nlp.pipe_names}
         others = [
             name for name, pipe in nlp.pipeline if pipe in self.pipes and name not in self.doers
         ]
-        is_usual = {factories[name] for name in self.doers} == {"ner"} and _USUAL.issuperset(
-            factories[name] for name in others
-        )
+        is_usual = {factories[name] for name in self.doers} == {_RECOGNISER}
+        is_usual &= _USUAL.issuperset(factories[name] for name in others)
         if not is_usual or nlp.config["training"].get("annotating_components"):
             return []
         listeners = {
