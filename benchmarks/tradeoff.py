@@ -1,13 +1,12 @@
-"""The README's plot: F1 against tagging speed, as means over the entity pairs with `few`.
+"""F1 and tagging speed on the entity pairs with `few`, beside CRFsuite and spaCy's recognisers.
 
-Every system gets the same tokens, and one CPU thread. `--plot docs/tradeoff.png` needs matplotlib.
+Every system gets the same tokens, and one CPU thread. The benchmark `encoder` has the slower ones.
 """
 
 import random
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import spacy
@@ -17,7 +16,7 @@ from spacy.training import Example
 
 import spacy_da
 
-from .harness.corpora import Pair, open_pairs
+from .harness.corpora import Pair, open_pairs, targets
 from .harness.peer import Peer
 from .harness.processes import scratch
 from .harness.runs import add_parts, logged
@@ -25,7 +24,6 @@ from .harness.scores import score
 from .harness.tables import print_header, print_row
 from .harness.timing import ready_docs, seconds
 
-ENCODER, VECTORS = "FacebookAI/roberta-base", "en_core_web_lg"
 TIMED_SECONDS = 2.0  # a fast system tags further text until so long has passed
 
 
@@ -49,7 +47,7 @@ def of_pipeline(nlp: Language, pair: Pair) -> tuple[float, float]:
     return score(nlp, pair.scored, "ner"), tokens_per_second
 
 
-def ours(pair: Pair, **options: str | bool) -> tuple[float, float]:
+def ours(pair: Pair, **options: str) -> tuple[float, float]:
     spacy_da.train(model := scratch(), **pair.data(), **options)
     return of_pipeline(spacy.load(model), pair)
 
@@ -85,45 +83,21 @@ SYSTEMS = {
     "en_core_web_lg, fine-tuned by spaCy": partial(fine_tuned_spacy, model="en_core_web_lg"),
     "spacy-da --method baseline": partial(ours, method="baseline"),
     "spacy-da": ours,
-    "spacy-da --vectors": partial(ours, vectors=VECTORS),
-    "spacy-da --distill": partial(ours, encoder=ENCODER, vectors=VECTORS, distill=True),
-    "spacy-da --encoder": partial(ours, encoder=ENCODER),
+    "spacy-da --vectors": partial(ours, vectors="en_core_web_lg"),
 }
-
-
-def plot(results: dict[str, tuple[float, float]], path: Path) -> None:
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(7.5, 3.8), layout="constrained")
-    axes = figure.subplots()
-    for name, (f1, tokens_per_second) in results.items():
-        colour = "#1f6fb2" if name.startswith("spacy-da") else "#666666"
-        axes.scatter(tokens_per_second, f1, color=colour)
-        place = {"xytext": (0, 6), "textcoords": "offset points", "ha": "center"}
-        axes.annotate(name, (tokens_per_second, f1), color=colour, fontsize=9, **place)
-    axes.set(xscale="log", xlabel="tokens a second on one CPU thread", ylabel="F1")
-    axes.set_title("From news to CrossNER, with 100 to 200 labelled sentences", fontsize=10)
-    axes.xaxis.set_major_formatter("{x:,.0f}")
-    axes.margins(0.15)
-    axes.spines[["top", "right"]].set_visible(False)
-    figure.savefig(path, dpi=110)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.set_defaults(targets=["ner"])
-    parser.add_argument("--plot", type=Path)
     add_parts(parser, SYSTEMS)
 
 
 def run(options: Namespace) -> None:
-    print_header("system", "F1", "tokens/s")
-    results = {}
+    print_header("system", *targets(options), "mean", "tokens/s")
     for name in options.parts:
         runs = [
             logged(options, f"{name} {pair.target}", partial(SYSTEMS[name], pair))
             for pair in open_pairs(options)
         ]
-        f1, tokens_per_second = results[name] = np.mean(runs, axis=0).tolist()
-        print_row(name, f1, f"{tokens_per_second:,.0f}")
-    if options.plot:
-        plot(results, options.plot)
+        mean, tokens_per_second = np.mean(runs, axis=0).tolist()
+        print_row(name, *(f1 for f1, _ in runs), mean, f"{tokens_per_second:,.0f}")

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 # These options choose among runs, and change no run's result.
-_SELECTING = {"corpora", "targets", "seeds", "log", "parts", "labels", "forecasts", "plot"}
+_SELECTING = {"corpora", "targets", "seeds", "log", "parts", "labels"}
 
 
 def logged(options: Namespace, key: str, work: Callable[[], Any]) -> Any:
