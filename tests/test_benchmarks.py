@@ -43,6 +43,11 @@ def test_a_family_names_its_targets_and_not_its_sources(corpora):
     assert found == ["pos/bio", "pos/bio", "pos/news"]
 
 
+def test_a_domain_that_is_only_a_source_can_be_scored_within_itself(corpora):
+    pair = open_pair(Namespace(corpora=corpora, split="dev"), "pos/news")
+    assert (pair.few, pair.unlabeled, len(pair.train), len(pair.scored)) == ([], [], 120, 30)
+
+
 def test_five_seeds_score_on_each_fifth_and_never_train_on_it(corpora):
     options, scored = Namespace(corpora=corpora, split="dev"), []
     for seed in range(5):

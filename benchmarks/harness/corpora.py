@@ -38,11 +38,15 @@ def task_of(domain: str) -> str:
 
 
 def path_of(corpora: Path, domain: str, name: str) -> Path:
-    return next((corpora / domain).glob(f"{name}.*"))
+    found = next((corpora / domain).glob(f"{name}.*"), None)
+    return found or sys.exit(f"{corpora / domain} has no {name} file.")
 
 
 @cache
 def load(corpora: Path, domain: str, name: str) -> list[Example]:
+    """A domain that is only ever a source has no `few` and no `unlabeled`."""
+    if name in ("few", "unlabeled") and not any((corpora / domain).glob(f"{name}.*")):
+        return []
     return read(path_of(corpora, domain, name))
 
 
