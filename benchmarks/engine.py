@@ -182,9 +182,8 @@ def budget(options: Namespace) -> None:
         (path := folder / f"{role}.jsonl").write_text("\n".join(map(json.dumps, examples)), "utf-8")
         flags.append(f"--{role}={path}")
     sides = [partial(_elapsed, flags, env) for env in _warm_versions(options)]
-    print_times(
-        "`train --budget 5` with 400 entity types, against the release", *in_turns(sides, 1)
-    )
+    name = "`train --budget 5` with 400 entity types, against the release"
+    print_times(name, *in_turns(sides, 3))
 
 
 def base(options: Namespace) -> None:
