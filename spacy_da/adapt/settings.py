@@ -92,7 +92,7 @@ class AutoSettings(Section):
 
 class DiagnosisSettings(Section):
     """The recipes that `diagnose` may name. Each gained on average over the task's benchmark
-    pairs, and lost no more than about a point on any (docs/figures.md)."""
+    pairs, and lost no more than about a point on any (`python -m benchmarks recipes`)."""
 
     without_labels: list[str] = []
     with_labels: list[str] = []
