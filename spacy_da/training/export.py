@@ -70,7 +70,7 @@ def unused_pipeline(job: Job, problem: Problem, host: Language | None, domain: s
 def _pruned(model: Model) -> Model:
     featurizer, weights = model.featurizer.joined(model.weights)
     first = weights.n_labels + weights.n_dense
-    large = weights.matrix[first:] >= _NEGLIGIBLE
+    large: Any = weights.matrix[first:] >= _NEGLIGIBLE
     large |= weights.matrix[first:] <= -_NEGLIGIBLE  # abs would copy all the weights
     kept = large.view(np.uint64).any(axis=1)
     model = replace(model, featurizer=featurizer, weights=weights).keeping(kept)
