@@ -101,7 +101,7 @@ def test_a_browser_shows_the_page(tmp_path):
     if hasattr(os, "geteuid") and os.geteuid() == 0:  # Chromium will not start as root without it
         flags.append("--no-sandbox")
     dom = python(*flags, page.as_uri(), executable="chromium")
-    assert "<circle" in dom and '<mark class="error"' in dom and "<script" not in dom
+    assert "<circle" in dom and '<mark class="main"' in dom and "<script" not in dom
 
 
 @pytest.mark.parametrize("task", COMPONENTS)
